@@ -1,0 +1,1 @@
+"""The records that every layer shares: samples, findings, scores, settings and errors."""

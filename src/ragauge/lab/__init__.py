@@ -1,0 +1,1 @@
+"""Reference RAG strategies, compared on the user's documents."""

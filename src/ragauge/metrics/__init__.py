@@ -1,0 +1,1 @@
+"""Findings become scores here. One file a family."""

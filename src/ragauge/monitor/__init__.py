@@ -1,0 +1,1 @@
+"""Production: trace intake, online scoring, measures and alerts."""

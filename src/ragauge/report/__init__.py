@@ -1,0 +1,1 @@
+"""Runs, presented: terminal, HTML, Markdown and JUnit."""

@@ -1,0 +1,1 @@
+"""Evaluating, and what follows from a run: gates, comparisons, causes, calibration."""

@@ -1,0 +1,1 @@
+"""BM25, vectors and the knowledge graph."""

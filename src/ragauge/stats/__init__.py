@@ -1,0 +1,1 @@
+"""Intervals and tests. No I/O, and no knowledge of metrics."""

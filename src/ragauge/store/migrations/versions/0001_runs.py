@@ -1,0 +1,56 @@
+"""Runs, their rows and scores, targets' answers, and the judge cache."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "cache",
+        sa.Column("key", sa.Text, primary_key=True),
+        sa.Column("value", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "runs",
+        sa.Column("key", sa.Integer, primary_key=True),
+        sa.Column("id", sa.Text, nullable=False, unique=True),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("status", sa.Text, nullable=False),
+        sa.Column("fingerprint", sa.Text, nullable=False),
+        sa.Column("info", sa.Text, nullable=False),
+        sa.Column("outcome", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "run_rows",
+        sa.Column("run", sa.Integer, primary_key=True),
+        sa.Column("position", sa.Integer, primary_key=True),
+        sa.Column("result", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "run_outlines",
+        sa.Column("run", sa.Integer, primary_key=True),
+        sa.Column("position", sa.Integer, primary_key=True),
+        sa.Column("sample_id", sa.Text, nullable=False),
+        sa.Column("cause", sa.Text),
+        sa.Column("question", sa.Text, nullable=False),
+        sa.Column("facets", sa.Text, nullable=False),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "run_scores",
+        sa.Column("run", sa.Integer, primary_key=True),
+        sa.Column("metric", sa.Text, primary_key=True),
+        sa.Column("position", sa.Integer, primary_key=True),
+        sa.Column("status", sa.Text, nullable=False),
+        sa.Column("value", sa.Double),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "target_answers",
+        sa.Column("run", sa.Integer, primary_key=True),
+        sa.Column("position", sa.Integer, primary_key=True),
+        sa.Column("result", sa.Text, nullable=False),
+    )

@@ -1,0 +1,8 @@
+"""Versioned datasets, feed snapshots."""
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""Spans, traces, online scores, feedback and alerts."""
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""Labels and decisions from the review queues."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,1 @@
+"""Sentences, claims, words and numbers. No I/O."""

@@ -1,0 +1,1 @@
+"""Decorators and exporters for traces, and the reading of a trace as a sample."""

@@ -30,23 +30,11 @@ def upgrade() -> None:
         sa.Column("result", sa.Text, nullable=False),
     )
     op.create_table(
-        "run_outlines",
+        "run_columns",
         sa.Column("run", sa.Integer, primary_key=True),
+        sa.Column("name", sa.Text, primary_key=True),
         sa.Column("position", sa.Integer, primary_key=True),
-        sa.Column("sample_id", sa.Text, nullable=False),
-        sa.Column("cause", sa.Text),
-        sa.Column("question", sa.Text, nullable=False),
-        sa.Column("facets", sa.Text, nullable=False),
-        sqlite_with_rowid=False,
-    )
-    op.create_table(
-        "run_scores",
-        sa.Column("run", sa.Integer, primary_key=True),
-        sa.Column("metric", sa.Text, primary_key=True),
-        sa.Column("position", sa.Integer, primary_key=True),
-        sa.Column("status", sa.Text, nullable=False),
-        sa.Column("value", sa.Double),
-        sqlite_with_rowid=False,
+        sa.Column("block", sa.LargeBinary, nullable=False),
     )
     op.create_table(
         "target_answers",

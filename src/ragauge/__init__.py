@@ -13,7 +13,10 @@ _HOMES = {
     "core.sample": ("Sample", "Chunk"),
     "core.score": ("Score",),
     "metrics.base": ("Metric", "metric"),
+    "metrics.rubrics": ("Rubric",),
+    "metrics.rules": ("KeywordDensity", "Regex"),
     "runs.run": ("Run",),
+    "runs.targets.base": ("Target",),
     "tracing.api": ("trace", "span", "configure_tracing", "feedback", "flush"),
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}

@@ -12,4 +12,6 @@ from ragauge.example import copy_example
 def command(folder: Path) -> None:
     """Copy the bundled example into FOLDER: a handbook, questions and two systems' answers."""
     copies = copy_example(folder)
-    click.echo(f"Wrote {len(copies)} files. Next: ragauge eval {folder / 'answers.jsonl'}", err=True)
+    click.echo(
+        f"Wrote {len(copies)} files. Next: ragauge eval {folder / 'answers.jsonl'}", err=True
+    )

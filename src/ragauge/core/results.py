@@ -18,12 +18,13 @@ RunStatus = Literal["running", "finished", "stopped"]
 
 
 class TargetCall(Struct, frozen=True, omit_defaults=True):
-    """How the user's system fared on one row."""
+    """How the user's system fared on one row. `joined`: its contexts came as one string."""
 
     seconds: float
     error: str | None = None
     usage: Usage | None = None
     trace_id: str | None = None
+    joined: bool = False
 
 
 class Result(Struct, frozen=True):

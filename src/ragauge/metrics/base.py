@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, overload
 
 from ragauge.core.cache import digest
-from ragauge.core.findings import NOTHING, Findings, Need, Rubric
+from ragauge.core.findings import NOTHING, Need, Rubric
 from ragauge.core.results import MetricInfo
 from ragauge.core.sample import Sample
 from ragauge.core.score import Score
@@ -16,6 +16,9 @@ Guard = Callable[[Sample], Score | None]
 
 class Metric:
     """Subclass this and write `score`, or put `@metric` on a function.
+
+    `score(self, sample)` returns a number, a bool or a `Score`, or `None` to skip the row. It may
+    be async, and takes the `Findings` too where the metric has needs.
 
     `reads` names the fields without which it cannot run; "a|b" means that either will do.
     `needs` are the findings that it wants from the judge.
@@ -29,6 +32,7 @@ class Metric:
     higher_is_better: bool = True
     binary: bool = False
     version: str = ""
+    score: Callable[..., Value | Awaitable[Value]]
 
     def __init_subclass__(cls) -> None:
         cls.name = cls.__dict__.get("name") or cls.__name__
@@ -39,10 +43,6 @@ class Metric:
 
     def needs_for(self, sample: Sample) -> Need:
         return self.needs
-
-    def score(self, sample: Sample, *found: Any) -> Value | Awaitable[Value]:
-        """A number, a bool or a `Score`; `None` skips the row. Takes `Findings` if it has needs."""
-        raise NotImplementedError(f"{type(self).__name__} should define score(self, sample)")
 
     @property
     def info(self) -> MetricInfo:
@@ -73,7 +73,7 @@ class FunctionMetric(Metric):
     ) -> None:
         if unknown := set(declared) - set(Metric.__annotations__):
             raise TypeError(f"@metric has no option named {', '.join(sorted(unknown))}")
-        self.function, self.guards, self.__doc__ = function, guards, function.__doc__
+        self.score, self.guards, self.__doc__ = function, guards, function.__doc__
         self.name = getattr(function, "__name__", type(function).__name__)
         self.binary = getattr(function, "__annotations__", {}).get("return") in (bool, "bool")
         vars(self).update(declared)
@@ -82,11 +82,8 @@ class FunctionMetric(Metric):
     def settle(self, sample: Sample) -> Score | None:
         return next((score for guard in self.guards if (score := guard(sample))), None)
 
-    def score(self, sample: Sample, *found: Findings) -> Value | Awaitable[Value]:
-        return self.function(sample, *found)  # type: ignore[no-any-return]
-
     def __call__(self, *args: Any) -> Any:
-        return self.function(*args)
+        return self.score(*args)
 
 
 @overload

@@ -50,13 +50,16 @@ class Run:
         return list(self)
 
     @property
+    def is_incomplete(self) -> bool:
+        """Whether it stopped early, or some score failed."""
+        return self.status != "finished" or any(each.failed for each in self.summary.values())
+
+    @property
     def exit_status(self) -> int:
         """0 for done or passed, 1 for a failed gate, 3 for no verdict."""
-        if self.status != "finished":
-            return 3
         if self.gate:
             return GATE_EXIT_STATUS[self.gate.verdict]
-        return 3 if any(metric.failed for metric in self.summary.values()) else 0
+        return 3 if self.is_incomplete else 0
 
     def __iter__(self) -> Iterator[Result]:
         return self.read_all()

@@ -14,13 +14,14 @@ from ragauge.store.schema import metadata
 PAGE_ROWS = 1000
 
 
-def _row_table(name: str) -> sa.Table:
+def _row_table(name: str, *more: sa.Column[Any]) -> sa.Table:
     return sa.Table(
         name,
         metadata,
         sa.Column("run", sa.Integer, primary_key=True),
         sa.Column("position", sa.Integer, primary_key=True),
         sa.Column("result", sa.Text, nullable=False),
+        *more,
     )
 
 
@@ -36,7 +37,7 @@ runs = sa.Table(
     sa.Column("outcome", sa.Text, nullable=False),
 )
 run_rows = _row_table("run_rows")
-target_answers = _row_table("target_answers")
+target_answers = _row_table("target_answers", sa.Column("failed", sa.Boolean, nullable=False))
 
 
 class StoredRun(NamedTuple):
@@ -100,8 +101,9 @@ class RunRecords:
     def keep_answer(self, key: int, position: int, answered: Result) -> None:
         """Write down a target's answer before it is judged."""
         row = {"run": key, "position": position, "result": _json(answered.to_record())}
+        failed = bool(answered.target_call and answered.target_call.error)
         with self.store.write(survive_power_loss=False) as connection:
-            connection.execute(target_answers.insert(), row)
+            connection.execute(target_answers.insert(), {**row, "failed": failed})
 
     def answered_positions(self, key: int) -> set[int]:
         query = sa.select(target_answers.c.position).where(target_answers.c.run == key)
@@ -111,9 +113,13 @@ class RunRecords:
     def answers(self, key: int) -> Iterator[Result]:
         return self._in_order(target_answers, key)
 
-    def drop_answers(self, key: int) -> None:
+    def carry_answers(self, old_key: int, new_key: int) -> None:
+        """Give a resumed run the answers that an earlier attempt got."""
+        column = target_answers.c
+        kept = sa.select(sa.literal(new_key), column.position, column.result, column.failed)
+        good = kept.where(column.run == old_key, ~column.failed)
         with self.store.write() as connection:
-            connection.execute(target_answers.delete().where(target_answers.c.run == key))
+            connection.execute(target_answers.insert().from_select(list(column), good))
 
     def _in_order(self, table: sa.Table, key: int) -> Iterator[Result]:
         """Every row, in input order, a page in memory at a time."""

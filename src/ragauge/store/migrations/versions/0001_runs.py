@@ -41,4 +41,5 @@ def upgrade() -> None:
         sa.Column("run", sa.Integer, primary_key=True),
         sa.Column("position", sa.Integer, primary_key=True),
         sa.Column("result", sa.Text, nullable=False),
+        sa.Column("failed", sa.Boolean, nullable=False),
     )

@@ -1,0 +1,1 @@
+"""Running Hugging Face encoders on ONNX Runtime, with no PyTorch."""

@@ -17,6 +17,7 @@ from ragauge.stats.beta import beta_cdf, beta_quantile
 
 TAIL = 0.025
 
+Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 

@@ -45,8 +45,17 @@ class Paired:
         )
 
     @property
+    def rows(self) -> int:
+        return int(self.sums.rows)
+
+    @property
     def mean(self) -> float:
         return self.sums.total / self.sums.rows
+
+    @property
+    def p_value(self) -> float:
+        """Two-sided."""
+        return min(2 * self.p_rise, 2 * self.p_fall, 1.0)
 
     @property
     def floor(self) -> float:
@@ -82,7 +91,7 @@ class Paired:
             return None
         z = normal_quantile(1 - min(TAIL, LEVEL / 2 / tests)) + normal_quantile(POWER)
         growth = z * z * self.sums.totals_squared / self.sums.total**2
-        return max(math.ceil(self.sums.rows * growth), int(self.sums.rows) + 1)
+        return max(math.ceil(self.rows * growth), self.rows + 1)
 
     def _bound(self, chance: float, imagined: float) -> float:
         return self.sums.bound(chance, imagined, -self.reach, self.reach)

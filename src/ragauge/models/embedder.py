@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ragauge.models.runtime.checkpoint import Floats
+from ragauge.models.runtime.arrays import Floats
 from ragauge.models.runtime.local_model import LocalModel, on_all_cores, windows
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -17,18 +17,18 @@ _WINDOW = 254
 class Embedder(LocalModel):
     """A sentence-transformers model with mean pooling."""
 
-    mean_pooled = True
+    classifies = False
 
     def __init__(self, name: str | None = None, *, exact: bool = False) -> None:
         super().__init__(name or DEFAULT_MODEL, exact)
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        """A row for each text. A long text is the mean of its windows, by their length."""
+        """A row for each text. A long text is read in windows."""
         encoder = self.encoder
 
         def vector(text: str) -> Floats:
             parts = windows(encoder.tokenise(text), min(_WINDOW, encoder.room(1)))
-            total = np.sum([encoder.run(part).state * (len(part) + 1) for part in parts], axis=0)
+            total = np.sum([encoder.run(part).states.sum(axis=0) for part in parts], axis=0)
             return total / np.sqrt(np.square(total).sum())  # type: ignore[no-any-return]
 
         if not texts:

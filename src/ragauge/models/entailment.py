@@ -1,13 +1,13 @@
 """Whether one text follows from another."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from ragauge.core.errors import ModelError
 from ragauge.core.settings import load_settings
-from ragauge.models.runtime.checkpoint import Floats
+from ragauge.models.runtime.arrays import Floats, Reading
 from ragauge.models.runtime.local_model import LocalModel, on_all_cores, windows
 
 DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
@@ -26,40 +26,36 @@ class Entailment(LocalModel):
 
     def logits(self, pairs: Sequence[tuple[str, str]]) -> Floats:
         """For each (premise, hypothesis): the logits of entail, neutral and contradict."""
-        return self.read(pairs)[0]
+        readings = on_all_cores(partial(self._read, states=False), pairs)
+        return np.array([reading.logits for reading in readings], np.float32).reshape(-1, 3)
 
     def probabilities(self, pairs: Sequence[tuple[str, str]]) -> Floats:
-        odds = np.exp(self.logits(pairs))
-        return odds / odds.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+        logits = self.logits(pairs)
+        return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))  # type: ignore[no-any-return]
 
-    def read(self, pairs: Sequence[tuple[str, str]]) -> tuple[Floats, Floats]:
-        """The logits, and the hidden states that they come from (none from a model.onnx)."""
-        if not pairs:
-            return np.empty((0, 3), np.float32), np.empty((0, 0), np.float32)
-        columns = self._columns
-        logits, states = zip(*on_all_cores(self._read_pair, pairs), strict=True)
-        given = np.stack(logits)
-        never = given.min(axis=1, keepdims=True) - _NEVER
-        return np.hstack([given, never])[:, columns], np.stack(states)
+    def read(self, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
+        """The logits, with the states of the first token and then of the hypothesis's tokens."""
+        return on_all_cores(partial(self._read, states=True), pairs)
 
-    def _read_pair(self, pair: tuple[str, str]) -> tuple[Floats, Floats]:
+    def _read(self, pair: tuple[str, str], states: bool) -> Reading:
         """Texts too long for the model are read in windows.
 
         Each part of the hypothesis takes its best part of the premise, and the worst part counts.
         """
-        encoder, entail = self.encoder, self._columns[ENTAIL]
+        encoder, columns = self.encoder, self._columns
         premise, hypothesis = map(encoder.tokenise, pair)
         room = encoder.room(2)
 
-        def belief(output: tuple[Floats, Floats]) -> float:
-            return float(output[0][entail] - np.logaddexp.reduce(output[0]))
+        def read(window: list[int], part: list[int]) -> Reading:
+            given = encoder.run(window, part, last_text_states=states)
+            logits = np.append(given.logits, given.logits.min() - _NEVER)
+            return Reading(logits[columns], given.states)
 
-        def best_for(part: list[int]) -> tuple[Floats, Floats]:
-            outputs = (encoder.run(window, part) for window in windows(premise, room - len(part)))
-            return max(outputs, key=belief)
+        def best_for(part: list[int]) -> Reading:
+            return max((read(w, part) for w in windows(premise, room - len(part))), key=_belief)
 
         parts = windows(hypothesis, max(room - len(premise), room // 2))
-        return min(map(best_for, parts), key=belief)
+        return min(map(best_for, parts), key=_belief)
 
     @cached_property
     def _columns(self) -> list[int]:
@@ -74,3 +70,7 @@ class Entailment(LocalModel):
                 f"entailment, neutral and contradiction, but has {list(labels.values())}."
             )
         return [*entail, *others, *(contradict or [len(labels)])]
+
+
+def _belief(reading: Reading) -> float:
+    return float(reading.logits[ENTAIL] - np.logaddexp.reduce(reading.logits))

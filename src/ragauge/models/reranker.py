@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ragauge.models.runtime.checkpoint import Floats
+from ragauge.models.runtime.arrays import Floats
 from ragauge.models.runtime.local_model import LocalModel, on_all_cores, windows
 
 DEFAULT_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"

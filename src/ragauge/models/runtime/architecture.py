@@ -8,9 +8,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from ragauge.models.runtime.arrays import Integers
 from ragauge.models.runtime.files import damaged
-
-Integers = NDArray[np.int64]
 
 FAMILIES = ("bert", "deberta-v2", "electra", "roberta", "xlm-roberta")
 MAX_TOKENS = 512

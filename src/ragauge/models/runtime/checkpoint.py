@@ -7,12 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ragauge.core.errors import ModelError
+from ragauge.models.runtime.arrays import Floats
 from ragauge.models.runtime.files import damaged
-
-Floats = NDArray[np.float32]
 
 _STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 _FAMILY_PREFIXES = ("bert", "deberta", "electra", "roberta")

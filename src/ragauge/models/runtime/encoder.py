@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -10,31 +10,25 @@ from tokenizers import Tokenizer
 from ragauge.core.errors import ModelError
 from ragauge.models.runtime import files
 from ragauge.models.runtime.architecture import FAMILIES, Architecture
-from ragauge.models.runtime.checkpoint import Checkpoint, Floats
+from ragauge.models.runtime.arrays import Reading
+from ragauge.models.runtime.checkpoint import Checkpoint
 from ragauge.models.runtime.quantise import quantised_dense
 from ragauge.models.runtime.sessions import converted, gpu_providers, open_session
 from ragauge.models.runtime.transformer import Transformer, exact_dense
 
-_CONVERSION = 1
+_CONVERSION = 2
 """Raise this with any change to the graph, so that models are converted afresh."""
 _WORDS, _POSITIONS, _TYPES = (
     f"embeddings.{kind}_embeddings.weight" for kind in ("word", "position", "token_type")
 )
 
 
-class Output(NamedTuple):
-    """`logits` is empty without a classifier, and `state` for a classifier exported to ONNX."""
-
-    logits: Floats
-    state: Floats
-
-
 class Encoder:
     """Safe to share between threads. `exact` keeps 32-bit weights, which a GPU always does."""
 
-    def __init__(self, folder: Path, *, mean_pooled: bool, exact: bool) -> None:
+    def __init__(self, folder: Path, *, classifies: bool, exact: bool) -> None:
         self.shape = Architecture.read(folder / files.CONFIG)
-        self._mean_pooled = mean_pooled
+        self._classifies = classifies
         self._tokenizer = _read_tokenizer(folder / files.TOKENIZER)
         self._layouts = {count: _layout(self._tokenizer, count) for count in (1, 2)}
         self._weights: Checkpoint | None = None
@@ -53,19 +47,26 @@ class Encoder:
         """How many tokens one input holds, if it has one text or two."""
         return self.shape.max_tokens - self._tokenizer.num_special_tokens_to_add(texts == 2)
 
-    def run(self, *texts: Sequence[int]) -> Output:
-        """Read one tokenised text, or a pair."""
+    def run(self, *texts: Sequence[int], last_text_states: bool = False) -> Reading:
+        """Read one tokenised text, or a pair.
+
+        An embedder gives every token's state. A classifier gives the first token's, and on
+        request those of the last text after it.
+        """
         ids: list[int] = []
         types: list[int] = []
+        kept: list[int] = []
         for text, token, kind in self._layouts[len(texts)]:
             tokens = [token] if text is None else texts[text]
+            if not ids or not self._classifies or (last_text_states and text == len(texts) - 1):
+                kept += range(len(ids), len(ids) + len(tokens))
             ids += tokens
             types += [kind] * len(tokens)
         if self._weights is None:
             return self._run_exported(ids, types)
-        feed = self._feed(self._weights, ids, types)
-        state, *logits = self._session.run(None, {name: feed[name] for name in self._inputs})
-        return Output(np.ravel(logits).astype(np.float32), state[0])
+        feed = {**self._feed(self._weights, ids, types), "kept": np.array(kept, np.int64)}
+        states, *logits = self._session.run(None, {name: feed[name] for name in self._inputs})
+        return Reading(np.ravel(logits).astype(np.float32), states)
 
     def _convert(self, folder: Path, exact: bool) -> Path:
         if self.shape.model_type not in FAMILIES:
@@ -75,10 +76,10 @@ class Encoder:
             )
         weights = self._weights = Checkpoint(folder / files.WEIGHTS)
         dense = exact_dense if exact else quantised_dense
-        kind = ("mean" if self._mean_pooled else "first", "fp32" if exact else "int8")
+        kind = ("classifier" if self._classifies else "embedder", "fp32" if exact else "int8")
         return converted(
             "-".join((files.stamp(folder), *kind, str(_CONVERSION))),
-            lambda graph: Transformer(graph, self.shape, weights, dense).write(self._mean_pooled),
+            lambda graph: Transformer(graph, self.shape, weights, dense).write(self._classifies),
         )
 
     def _feed(self, weights: Checkpoint, ids: list[int], types: Sequence[int]) -> dict[str, Any]:
@@ -91,13 +92,13 @@ class Encoder:
         rows = self.shape.relative_rows(np.arange(-len(ids), len(ids) + 1))
         return {"vectors": vectors, "forward_rows": rows[:-1], "backward_rows": rows[:0:-1].copy()}
 
-    def _run_exported(self, ids: list[int], types: list[int]) -> Output:
+    def _run_exported(self, ids: list[int], types: list[int]) -> Reading:
         feed = {"input_ids": ids, "attention_mask": [1] * len(ids), "token_type_ids": types}
         inputs = {name: np.array([feed[name]], np.int64) for name in self._inputs}
         result, nothing = self._session.run(None, inputs)[0][0], np.empty(0, np.float32)
-        if self._mean_pooled:
-            return Output(nothing, np.atleast_2d(result).mean(axis=0))
-        return Output(result, nothing)
+        if self._classifies:
+            return Reading(result, nothing)
+        return Reading(nothing, np.atleast_2d(result))
 
 
 def _read_tokenizer(path: Path) -> Tokenizer:

@@ -27,7 +27,7 @@ _loading = threading.Lock()
 class LocalModel:
     """`name` is a Hugging Face model or a folder. `exact` keeps its weights in 32 bits."""
 
-    mean_pooled = False
+    classifies = True
 
     def __init__(self, name: str, exact: bool = False) -> None:
         self.name, self._exact = name, exact
@@ -43,7 +43,7 @@ class LocalModel:
         if self._encoder is None:
             folder = files.locate(self.name)
             with _loading:
-                self._encoder = _load(folder, files.stamp(folder), self.mean_pooled, self._exact)
+                self._encoder = _load(folder, files.stamp(folder), self.classifies, self._exact)
         return self._encoder
 
     def count_tokens(self, text: str) -> int:
@@ -62,10 +62,10 @@ def windows(tokens: list[int], size: int) -> list[list[int]]:
 
 
 @cache
-def _load(folder: Path, _stamp: str, mean_pooled: bool, exact: bool) -> "Encoder":
+def _load(folder: Path, _stamp: str, classifies: bool, exact: bool) -> "Encoder":
     from ragauge.models.runtime.encoder import Encoder
 
-    return Encoder(folder, mean_pooled=mean_pooled, exact=exact)
+    return Encoder(folder, classifies=classifies, exact=exact)
 
 
 @cache

@@ -11,7 +11,7 @@ from functools import reduce
 
 import numpy as np
 
-from ragauge.models.runtime.checkpoint import Floats
+from ragauge.models.runtime.arrays import Floats
 from ragauge.models.runtime.graph import Graph
 
 BLOCK = 32

@@ -12,7 +12,8 @@ import numpy as np
 
 from ragauge.core.errors import ModelError
 from ragauge.models.runtime.architecture import Architecture
-from ragauge.models.runtime.checkpoint import Checkpoint, Floats
+from ragauge.models.runtime.arrays import Floats
+from ragauge.models.runtime.checkpoint import Checkpoint
 from ragauge.models.runtime.graph import Graph
 
 Dense = Callable[[Graph, str, Floats, Floats], str]
@@ -32,10 +33,7 @@ def exact_dense(graph: Graph, x: str, weight: Floats, bias: Floats) -> str:
 
 
 class Transformer:
-    """Its outputs are `state` and, where the checkpoint has a classifier, `logits`.
-
-    `state` is the first token's last hidden state, or with `mean_pooled` the mean over all tokens.
-    """
+    """Outputs the last hidden `states` of the tokens in `kept`, and a classifier's `logits`."""
 
     def __init__(
         self, graph: Graph, shape: Architecture, weights: Checkpoint, dense: Dense = exact_dense
@@ -46,22 +44,22 @@ class Transformer:
         self.head_size = shape.hidden_size // self.heads
         self.scale = (self.head_size * (1 + len(shape.relative_terms))) ** -0.5
 
-    def write(self, mean_pooled: bool) -> None:
+    def write(self, classifies: bool) -> None:
         x = embedded = self._norm("embeddings.LayerNorm", self.graph.input("vectors", "float32"))
         for number in range(self.shape.num_hidden_layers):
             layer = f"encoder.layer.{number}"
             attended = self._attention(f"{layer}.attention.self", x)
-            if number == self.shape.num_hidden_layers - 1 and not mean_pooled:
-                # A classifier reads only the first token, so the rest need not be finished.
-                x, attended = (self.op("Slice", value, [0], [1], [0]) for value in (x, attended))
+            if number == self.shape.num_hidden_layers - 1:
+                kept = self.graph.input("kept", "int64")  # the rest need not be finished
+                x, attended = (self.op("Gather", value, kept) for value in (x, attended))
             x = self._residual(f"{layer}.attention.output", attended, x)
             inner = self._linear(f"{layer}.intermediate.dense", x)
             x = self._residual(f"{layer}.output", self._activate(self.shape.hidden_act, inner), x)
             if number == 0 and self.shape.conv_kernel_size:
                 x = self._convolution(embedded, x)
-        self.graph.output("state", self.op("ReduceMean", x, axes=[0]))
-        if not mean_pooled:
-            self.graph.output("logits", self._classify(x))
+        self.graph.output("states", x)
+        if classifies:
+            self.graph.output("logits", self._classify(self.op("Slice", x, [0], [1], [0])))
 
     def _attention(self, name: str, x: str) -> str:
         suffix = "_proj" if self.shape.model_type == "deberta-v2" else ""

@@ -1,0 +1,1 @@
+"""The LLM judge: a row is numbered, asked about in two requests, and checked."""

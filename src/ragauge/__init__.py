@@ -17,7 +17,16 @@ _HOMES = {
     "metrics.rules": ("KeywordDensity", "Regex"),
     "runs.run": ("Run",),
     "runs.targets.base": ("Target",),
-    "tracing.api": ("trace", "span", "configure_tracing", "feedback", "flush"),
+    "tracing.api": (
+        "trace",
+        "span",
+        "configure_tracing",
+        "feedback",
+        "flush",
+        "current_span",
+        "tracer_provider",
+        "dropped_spans",
+    ),
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 __all__ = sorted(_HOME_OF)

@@ -1,6 +1,7 @@
 """The functions that `import ragauge` offers."""
 
 import os
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -21,6 +22,7 @@ from ragauge.models.chat import LlmOptions
 from ragauge.runs.run import Run
 from ragauge.runs.scoring import Scorer
 from ragauge.runs.targets.base import Target
+from ragauge.tracing.evaluation import record_evaluation
 
 Place = str | os.PathLike[str]
 
@@ -133,13 +135,18 @@ async def ascore(
     named = resolve_metrics(_wanted(metrics))
     chosen = choose_metrics(named, present, "score()", with_defaults=not named)
     judges, base_url = _judge_and_server(judge, base_url)
-    if set(judges) <= {LOCAL}:
-        return Scores(await Scorer(chosen, _local_judge()).score(sample))
-    remote = make_judge(judges, NoCache(), LlmOptions(base_url=base_url))
+    is_local = set(judges) <= {LOCAL}
+    asked = (
+        _local_judge() if is_local else make_judge(judges, NoCache(), LlmOptions(base_url=base_url))
+    )
+    started = time.perf_counter()
     try:
-        return Scores(await Scorer(chosen, remote).score(sample))
+        result = await Scorer(chosen, asked).score(sample)
     finally:
-        await remote.aclose()
+        if not is_local:
+            await asked.aclose()
+    record_evaluation(sample, result.scores, asked.info.name, time.perf_counter() - started)
+    return Scores(result)
 
 
 def score(sample: Sample | Mapping[str, Any] | None = None, /, **options: Any) -> Scores:

@@ -1,7 +1,7 @@
 """A run from start to end: read, ask the target, score, sum up, and gate."""
 
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import AsyncExitStack, aclosing, contextmanager, suppress
 from dataclasses import replace as replace_fields
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from ragauge.core.sample import OUTPUT_FIELDS
 from ragauge.core.score import Score
 from ragauge.datasets.reading import open_data
 from ragauge.judges.factory import make_judge
+from ragauge.judges.panel import same_family_warning
 from ragauge.metrics.base import BatchMetric, Metric
 from ragauge.metrics.catalogue import choose_metrics, resolve_metrics
 from ragauge.runs.gate import Gate
@@ -29,6 +30,7 @@ from ragauge.runs.targets.asking import Asker, open_caller
 from ragauge.store.cache import StoredCache
 from ragauge.store.database import Store
 from ragauge.store.runs import RunRecords, StoredRun
+from ragauge.tracing.evaluation import RunTracer
 
 CIRCULAR = Score.skipped("the reference is a copy of the contexts, so this would be circular")
 CIRCULAR_METRICS = ("context_recall", "context_entity_recall", "context_precision")
@@ -85,9 +87,11 @@ class _Evaluation:
             if missing := set(self.caller.reads) - fields:
                 raise InputError(f"{self.data.info.name} has no {min(missing)} for the target.")
             fields.update(OUTPUT_FIELDS)  # until the target shows what it really returns
+        self.info = new_run_info(self.data.info, self.caller and self.caller.label, options)
         self._prepare_scorer(fields)
-        target = self.caller and self.caller.label
-        self.info = new_run_info(self.data.info, self.scorer.metrics, target, options)
+        system = f"{self.info.target or ''} {options.params.get('model', '')}"
+        if warning := same_family_warning([*options.judge, options.escalate or ""], system):
+            self.notes.append(warning)
         self.summariser = Summariser({}, ())
 
     async def estimate(self) -> Estimate:
@@ -124,14 +128,14 @@ class _Evaluation:
             self.settled = {m.name: CIRCULAR for m in metrics if m.name in CIRCULAR_METRICS}
         if joined:
             self.settled |= {metric.name: JOINED for metric in metrics if _needs_ranks(metric)}
-        self.scorer = Scorer(metrics, self.judge, self.settled, self._calibration())
-
-    def _calibration(self) -> Callable[[str, Score], Score] | None:
-        if self.options.calibration is None:
-            return None
-        from ragauge.runs.calibration import load_calibration
-
-        return load_calibration(self.options.calibration).apply
+        calibration = self.gate.calibration
+        self.scorer = Scorer(metrics, self.judge, self.settled, calibration and calibration.apply)
+        described = {metric.name: metric.info for metric in metrics}
+        self.gate.validate(described, self.judge.info, has_target=bool(self.caller))
+        if calibration:
+            described = {name: calibration.describe(name, info) for name, info in described.items()}
+        judged = any(metric.needs for metric in metrics)
+        self.info = replace(self.info, metrics=described, judge=self.judge.info if judged else None)
 
     async def _answered_rows(self, earlier: StoredRun | None) -> Iterable[Result]:
         if not (self.caller and self.options.target):
@@ -141,10 +145,10 @@ class _Evaluation:
             self.notes.append(f"Resumed with the target's answers from run {earlier.info.id}.")
         elif self.options.resume:
             self.notes.append("There was no unfinished run to resume, so every row was asked.")
-        asker = Asker(self.caller, self.options.target, self.records, self.info.id)
-        with self._timing("target"):
+        with self._timing("target"), RunTracer(self.records.store, self.info.id) as tracer:
             advance = self.options.progress("Asking the target", len(self.data))
-            await asker.ask_all(self.key, self.data, advance)
+            asker = Asker(self.caller, self.options.target, tracer)
+            await asker.ask_all(self.data, self.records, self.key, advance)
         self._adapt_to_answers()
         return self.records.answers(self.key)
 
@@ -165,13 +169,7 @@ class _Evaluation:
             self._prepare_scorer(fields, joined=joined)
 
     async def _score(self, rows: Iterable[Result]) -> None:
-        metrics = self.scorer.metrics
-        self.info = replace(
-            self.info,
-            metrics={metric.name: metric.info for metric in metrics},
-            judge=self.judge.info if any(metric.needs for metric in metrics) else None,
-        )
-        capped = [metric for metric in metrics if isinstance(metric, BatchMetric)]
+        capped = [metric for metric in self.scorer.metrics if isinstance(metric, BatchMetric)]
         self.summariser = Summariser(self.info.metrics, capped)
         advance = self.options.progress("Scoring", len(self.data))
         async with aclosing(self.scorer.score_all(rows)) as batches:

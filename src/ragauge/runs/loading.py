@@ -40,6 +40,7 @@ def stored_run(records: RunRecords, stored: StoredRun) -> Run:
         partial(records.results, stored.key),
         partial(records.results_at, stored.key),
         stored.status,
+        partial(records.encoded_results, stored.key),
     )
 
 

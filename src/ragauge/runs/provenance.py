@@ -2,19 +2,16 @@
 
 import secrets
 import subprocess
-from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import PurePath
 
 from ragauge import __version__
 from ragauge.core.results import DatasetInfo, RunInfo
-from ragauge.metrics.base import Metric
 from ragauge.runs.options import Options
 
 
-def new_run_info(
-    dataset: DatasetInfo, metrics: Sequence[Metric], target: str | None, options: Options
-) -> RunInfo:
+def new_run_info(dataset: DatasetInfo, target: str | None, options: Options) -> RunInfo:
+    """The judge and the metrics are filled in once they are chosen."""
     return RunInfo(
         id=f"r{secrets.token_hex(4)}",
         name=options.name or PurePath(dataset.name).stem,
@@ -22,7 +19,7 @@ def new_run_info(
         ragauge=__version__,
         dataset=dataset,
         judge=None,
-        metrics={metric.name: metric.info for metric in metrics},
+        metrics={},
         target=target,
         git_commit=_git_commit(),
         params={key: str(value) for key, value in options.params.items()},

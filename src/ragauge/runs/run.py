@@ -24,6 +24,8 @@ class Run:
     read_all: Callable[[], Iterator[Result]] = field(repr=False)
     results_at: Callable[[Iterable[int]], dict[int, Result]] = field(repr=False)
     status: RunStatus = "finished"
+    read_json: Callable[[], Iterator[str | bytes]] | None = field(default=None, repr=False)
+    """Each row's JSON, undecoded, where it is to be had: faster for those who need little of it."""
 
     @property
     def id(self) -> str:

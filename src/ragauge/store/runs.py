@@ -7,6 +7,7 @@ import msgspec
 import sqlalchemy as sa
 
 from ragauge.core.results import Outcome, Result, RunInfo, RunStatus
+from ragauge.store.bulk import upsert
 from ragauge.store.database import Store
 from ragauge.store.run_columns import column_blocks, run_columns
 from ragauge.store.schema import metadata
@@ -74,8 +75,8 @@ class RunRecords:
         rows = [(key, position, _json(result.to_record())) for position, result in numbered]
         blocks = [(key, name, first_position, block) for name, block in column_blocks(results)]
         with self.store.write(survive_power_loss=False) as connection:
-            self._insert_many(connection, run_rows, rows)
-            self._insert_many(connection, run_columns, blocks)
+            upsert(connection, run_rows, rows)
+            upsert(connection, run_columns, blocks)
 
     def newest(self, limit: int | None = None) -> list[StoredRun]:
         return self._select(sa.true(), limit)
@@ -90,6 +91,9 @@ class RunRecords:
         return next(iter(self._select(runs.c.fingerprint == fingerprint, 1)), None)
 
     def results(self, key: int) -> Iterator[Result]:
+        return map(_result, self.encoded_results(key))
+
+    def encoded_results(self, key: int) -> Iterator[str]:
         return self._in_order(run_rows, key)
 
     def results_at(self, key: int, positions: Iterable[int]) -> dict[int, Result]:
@@ -111,7 +115,7 @@ class RunRecords:
             return set(connection.scalars(query))
 
     def answers(self, key: int) -> Iterator[Result]:
-        return self._in_order(target_answers, key)
+        return map(_result, self._in_order(target_answers, key))
 
     def carry_answers(self, old_key: int, new_key: int) -> None:
         """Give a resumed run the answers that an earlier attempt got."""
@@ -121,7 +125,7 @@ class RunRecords:
         with self.store.write() as connection:
             connection.execute(target_answers.insert().from_select(list(column), good))
 
-    def _in_order(self, table: sa.Table, key: int) -> Iterator[Result]:
+    def _in_order(self, table: sa.Table, key: int) -> Iterator[str]:
         """Every row, in input order, a page in memory at a time."""
         after = -1
         query = sa.select(table.c.position, table.c.result).where(table.c.run == key)
@@ -131,7 +135,7 @@ class RunRecords:
                 rows = connection.execute(page.limit(PAGE_ROWS)).all()
             if not rows:
                 return
-            yield from (_result(row.result) for row in rows)
+            yield from (row.result for row in rows)
             after = rows[-1].position
 
     def _select(self, condition: sa.ColumnElement[bool], limit: int | None) -> list[StoredRun]:
@@ -146,13 +150,6 @@ class RunRecords:
                 )
                 for row in connection.execute(query)
             ]
-
-    def _insert_many(self, connection: sa.Connection, table: sa.Table, rows: list[Any]) -> None:
-        # Tuples straight to the driver are several times faster than SQLAlchemy's dicts.
-        marks = ", ".join(["%s" if self.store.is_postgres else "?"] * len(table.c))
-        names = ", ".join(f'"{column.name}"' for column in table.c)
-        if rows:
-            connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({marks})", rows)
 
 
 def _json(value: Any) -> str:

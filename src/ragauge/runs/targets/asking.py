@@ -13,8 +13,9 @@ from ragauge.core.sample import OUTPUT_FIELDS, Sample
 from ragauge.runs.concurrency import map_in_order
 from ragauge.runs.targets.base import Caller, Target, check_inputs
 from ragauge.runs.targets.code import code_caller
-from ragauge.runs.targets.replies import check_outputs, read_reply
+from ragauge.runs.targets.replies import Reply, check_outputs, read_reply
 from ragauge.store.runs import RunRecords
+from ragauge.tracing.evaluation import RunTracer
 
 MODEL_PROVIDERS = ("openai", "azure", "anthropic", "gemini", "openrouter", "ollama", "hf")
 
@@ -40,19 +41,23 @@ def open_caller(target: Target) -> Caller:
 
 
 class Asker:
-    def __init__(self, caller: Caller, target: Target, records: RunRecords, run_id: str) -> None:
-        self._caller, self._target, self._records, self._run_id = caller, target, records, run_id
+    def __init__(self, caller: Caller, target: Target, tracer: RunTracer) -> None:
+        self._caller, self._target, self._tracer = caller, target, tracer
 
     async def ask_all(
-        self, key: int, samples: Iterable[Sample], advance: Callable[[int], None]
+        self,
+        samples: Iterable[Sample],
+        records: RunRecords,
+        key: int,
+        advance: Callable[[int], None],
     ) -> None:
         """Ask about each row that the run has no answer for."""
-        answered = self._records.answered_positions(key)
+        answered = records.answered_positions(key)
         advance(len(answered))
 
         async def ask_and_keep(numbered: tuple[int, Sample]) -> None:
             position, sample = numbered
-            self._records.keep_answer(key, position, await self._ask(sample))
+            records.keep_answer(key, position, await self._ask(sample))
             advance(1)
 
         waiting = (row for row in enumerate(samples) if row[0] not in answered)
@@ -61,20 +66,20 @@ class Asker:
                 pass
 
     async def _ask(self, sample: Sample) -> Result:
-        blank = dataclasses.replace(sample, **dict.fromkeys(OUTPUT_FIELDS))
+        span = self._tracer.span(self._caller.label, sample.question, {"row": sample.id})
+        reply, cause = Reply({}, None, joined=False), None
         started = time.perf_counter()
         try:
-            async with asyncio.timeout(self._target.timeout) as limit:
-                returned = await self._caller.call(sample)
-            seconds = time.perf_counter() - started
-            reply = read_reply(returned, self._target.outputs)
+            with span:
+                async with asyncio.timeout(self._target.timeout) as limit:
+                    reply = read_reply(await self._caller.call(sample), self._target.outputs)
+                span.set(output=reply.fields.get("answer"))
         except (ModelError, RunStopped):
             raise
         except (Exception, SystemExit) as error:
             late = f"no reply in {self._target.timeout:g} s"
             cause = late if limit.expired() else describe_exception(error)
-            return Result(blank, {}, target_call=TargetCall(time.perf_counter() - started, cause))
-        answered = dataclasses.replace(blank, **reply.fields)
-        return Result(
-            answered, {}, target_call=TargetCall(seconds, None, reply.usage, None, reply.joined)
-        )
+        seconds, traced_usage = time.perf_counter() - started, self._tracer.usage(span)
+        call = TargetCall(seconds, cause, reply.usage or traced_usage, span.trace_id, reply.joined)
+        outputs = {**dict.fromkeys(OUTPUT_FIELDS), **reply.fields}
+        return Result(dataclasses.replace(sample, **outputs), {}, target_call=call)

@@ -10,6 +10,7 @@ import httpx2
 from ragauge.core.errors import InputError
 from ragauge.core.sample import Sample
 from ragauge.runs.targets.base import Caller, Target, mapped_inputs
+from ragauge.tracing.context import current_span
 
 MAX_REPLY_BYTES = 32 * 2**20
 
@@ -28,7 +29,8 @@ class HttpCaller(Caller):
     async def call(self, sample: Sample) -> Any:
         usual = {"question": "question", **({"history": "history"} if sample.history else {})}
         body = mapped_inputs(sample, self._inputs or usual)
-        async with self._client.stream("POST", self._url, json=body) as response:
+        link = {"traceparent": span.traceparent} if (span := current_span()) else {}
+        async with self._client.stream("POST", self._url, json=body, headers=link) as response:
             # An error's body is left unread: it may echo the request's headers.
             if not response.is_success:
                 raise ConnectionError(f"HTTP {response.status_code} {response.reason_phrase}")

@@ -4,7 +4,7 @@ import random
 
 WORDS = """account balance cable depot engine field gate harbour invoice journal kernel ledger
     meter network office permit quota route signal tariff unit valve window yard zone covers
-    limits records requires the of for with each annual shared remote""".split()
+    limits records requires the of in to for with each annual shared remote""".split()
 
 
 def make_rows(count: int) -> list[dict]:

@@ -37,7 +37,7 @@ class Claims(Task):
         template = Template(prompt("claims" if self.source else "claims_unchecked"))
         what = template.substitute(subject=self.subject, source=self.source)
         fields = self._fields(sheet)
-        item = "[{" + ", ".join(f'"{field}"' for field in fields) + "}]"
+        item = "[{" + ", ".join(f'"{field}": ...' for field in fields) + "}]"
         notes = {"evidence": "claim_evidence", "relevant": "claim_relevance"}
         explained = [prompt(name) for field, name in notes.items() if field in fields]
         return " ".join([what, keyed_shape(self.keys, item), *explained])

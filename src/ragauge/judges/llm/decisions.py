@@ -38,7 +38,7 @@ class Item(Struct):
 
 def _shape(labels: tuple[str | int, ...], first: str = "reason") -> str:
     options = "|".join(f'"{label}"' if isinstance(label, str) else str(label) for label in labels)
-    return f'{{"{first}", "verdict": {options}}}'
+    return f'{{"{first}": ..., "verdict": {options}}}'
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ No text of the row ever starts a line, so none can pose as a heading, an id or a
 """
 
 import copy
+import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import groupby
@@ -15,6 +16,9 @@ from ragauge.text.sentences import Span, split_sentences
 
 HISTORY_CHARACTERS = 12_000
 """Earlier turns only clarify the question, so the oldest are left out past this size."""
+
+# Local servers read a chat template's markers even inside a message. A space disarms them.
+_CONTROL_TOKEN = re.compile(r"<(?=[|｜]|/?(?:s|think|start_of_turn|end_of_turn)>)|\[(?=/?INST\])")
 
 
 class Line(NamedTuple):
@@ -124,4 +128,4 @@ def _labelled(letter: str, texts: Iterable[str]) -> list[str]:
 
 
 def _one_line(text: str) -> str:
-    return " ".join(text.split())
+    return _CONTROL_TOKEN.sub(r"\g<0> ", " ".join(text.split()))

@@ -7,10 +7,11 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
+from ragauge.store.bulk import upsert
 from ragauge.store.database import Store
 from ragauge.store.totals import Moments, Segment, Totals
 from ragauge.store.trace_records import TraceSummary
-from ragauge.store.trace_tables import rollups, rows_for, to_json, upsert
+from ragauge.store.trace_tables import rollups, rows_for, to_json
 
 FIVE_MINUTES, HOUR, DAY = GRAINS = (300, 3600, 86_400)
 ALL_TIME = 2**40  # a grain so coarse that it has one bucket

@@ -10,10 +10,11 @@ from msgspec.structs import replace
 
 from ragauge.core.cache import digest
 from ragauge.store import trace_tables as tables
+from ragauge.store.bulk import upsert
 from ragauge.store.database import Store
 from ragauge.store.rollups import RollupChanges
 from ragauge.store.trace_records import FLAGS, Feedback, Span, TraceSummary
-from ragauge.store.trace_tables import delete_keys, exclusive, rows_for, to_json, upsert
+from ragauge.store.trace_tables import delete_keys, exclusive, rows_for, to_json
 
 MAX_TRACE_SPANS = 10_000
 SMALL_TRACE = 32
@@ -95,7 +96,7 @@ class TraceRecords:
             return _load_votes(connection, [trace_id])
 
     def delete_before(self, moment: float, limit: int = 500) -> int:
-        """Delete some production traces that began earlier, with all their text. Return how many."""
+        """Delete some production traces that began earlier, and their text. Return how many."""
         index = tables.trace_index
         oldest = sa.select(index.c.trace_id).where(index.c.started < moment).limit(limit)
         with exclusive(self.store, survive_power_loss=False) as connection:

@@ -1,0 +1,1 @@
+"""Rules on the measures, the evidence that they need, and the notices that they send."""

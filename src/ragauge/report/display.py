@@ -8,7 +8,7 @@ _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
-_MARKDOWN_BLOCK = re.compile(r"^(\d*)([-+.)=])(?=\s|$)")
+_MARKDOWN_BLOCK = re.compile(r"^(?=[-+=#])|^\d+(?=[.)](?: |$))")
 # GitHub turns these into mentions, references and links, even after a backslash.
 _AUTOLINK = re.compile(r"(?<!\w)([@#])(?=\w)|(:(?=//))|\b(www(?=\.))")
 
@@ -31,9 +31,11 @@ def interval(low: float | None, high: float | None) -> str:
     return MISSING if low is None or high is None else f"{figure(low)} to {figure(high)}"
 
 
-def percent(part: float, whole: float = 1) -> str:
+def percent(part: float | None, whole: float = 1) -> str:
     """A share that never rounds to none or all unless it is."""
-    share = part / whole if whole else 0
+    if part is None or not whole:
+        return MISSING
+    share = part / whole
     if 0 < share < 0.005:
         return "<1%"
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
@@ -77,4 +79,4 @@ def markdown_text(text: str, length: int | None = None) -> str:
     line = _MARKDOWN.sub(r"\\\g<0>", one_line(text, length))
     line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     line = _AUTOLINK.sub("\\g<0>\u2060", line)
-    return re.sub(r"^#", r"\\#", _MARKDOWN_BLOCK.sub(r"\1\\\2", line))
+    return _MARKDOWN_BLOCK.sub(r"\g<0>\\", line)

@@ -37,7 +37,7 @@ def _blocks(run: Run) -> Iterator[str]:
     if run.status != "finished":
         yield "**This run did not finish:** the figures cover only the rows so far."
     if gate:
-        yield _gate(gate)
+        yield gate_table(gate)
     yield from _metrics(overview.metrics)
     if overview.failure:
         yield f"**{markdown_text(overview.failure, 400)}**"
@@ -53,7 +53,7 @@ def _blocks(run: Run) -> Iterator[str]:
         yield "\n".join(f"- {remark}" for remark in remarks)
 
 
-def _gate(gate: GateResult) -> str:
+def gate_table(gate: GateResult) -> str:
     rows = [
         (f"{VERDICT_SIGNS[c.verdict]} {c.verdict}", markdown_text(c.name), markdown_text(c.detail))
         for c in gate.checks

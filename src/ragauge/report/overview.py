@@ -13,6 +13,7 @@ from ragauge.runs.run import Run
 
 ANSWER_CLAIM_METRICS = ("faithfulness", "grounded", "factual_consistency")
 GATE_WORDS = {"pass": "passed", "fail": "failed", "undecided": "undecided"}
+LEADING_METRICS = ("faithfulness", "correct", "context_recall", "answer_relevance", "ndcg@5")
 FAILING_ROWS_READ = 1000
 
 
@@ -103,6 +104,12 @@ def metric_lines(run: Run) -> list[MetricLine]:
         MetricLine(name, run.info.metrics[name], summary, _target(name, summary, run.outcome))
         for name, summary in run.summary.items()
     ]
+
+
+def most_telling_first(metrics: Iterable[str]) -> list[str]:
+    """Each name once, for a place that has room for only the first few."""
+    names = list(metrics)
+    return [*dict.fromkeys([*(name for name in LEADING_METRICS if name in names), *names])]
 
 
 def answer_claims(result: Result) -> tuple[Claim, ...]:

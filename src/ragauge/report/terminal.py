@@ -1,6 +1,6 @@
 """A run's summary on one screen. All text goes through `plain`, so none of it acts as markup."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich.console import Console, RenderableType
 from rich.padding import Padding
@@ -33,9 +33,13 @@ def plain(text: str, style: str = "", length: int | None = None) -> Text:
 
 
 def print_summary(run: Run, console: Console | None = None) -> None:
+    print_parts(_summary(run), console)
+
+
+def print_parts(parts: Iterable[RenderableType], console: Console | None = None) -> None:
     console = console or Console()
     with console.capture() as captured:
-        for part in _summary(run):
+        for part in parts:
             console.print(part)
     # Tables pad their lines, and a pipe's encoding may lack some of the characters.
     text = "".join(line.rstrip() + "\n" for line in captured.get().splitlines())
@@ -68,7 +72,7 @@ def _summary(run: Run) -> Iterator[RenderableType]:
     for note in run.outcome.notes:
         yield plain(note, "dim")
     if run.gate:
-        yield from _gate(run.gate)
+        yield from gate_parts(run.gate)
 
 
 def _metrics_table(lines: list[MetricLine]) -> Table:
@@ -134,7 +138,7 @@ def _worst_rows(rows: list[ShownRow]) -> RenderableType:
     return Padding(table, (0, 0, 0, 2))
 
 
-def _gate(gate: GateResult) -> Iterator[RenderableType]:
+def gate_parts(gate: GateResult) -> Iterator[RenderableType]:
     heading = f"\nGate {GATE_WORDS[gate.verdict]}"
     yield Text(heading, f"bold {VERDICT_STYLES[gate.verdict]}") + Text(
         f" ({counted(len(gate.checks), 'check')})", "not bold dim"

@@ -14,7 +14,7 @@ from ragauge.core.results import Result
 from ragauge.core.score import Score
 from ragauge.store.schema import metadata
 
-SCORE, FACET = "score:", "facet:"
+SCORE, PROBABILITY, FACET = "score:", "probability:", "facet:"
 ID, CAUSE, SEARCH_TEXT = "id", "cause", "text"
 SKIPPED, FAILED = math.nan, -math.inf  # a real score is always finite
 END = "\0"
@@ -36,8 +36,12 @@ def column_blocks(results: Sequence[Result]) -> Iterator[tuple[str, bytes]]:
     yield CAUSE, _texts([result.cause or "" for result in results])
     yield SEARCH_TEXT, _texts([_search_text(result) for result in results])
     for name in {name for result in results for name in result.scores}:
-        values = array("d", [_number(result.scores.get(name)) for result in results])
-        yield SCORE + name, values.tobytes()
+        scores = [result.scores.get(name) for result in results]
+        yield SCORE + name, array("d", map(_number, scores)).tobytes()
+        chances = [score.probability if score else None for score in scores]
+        if chances.count(None) < len(chances):
+            known = (SKIPPED if chance is None else chance for chance in chances)
+            yield PROBABILITY + name, array("d", known).tobytes()
     facets = [_facets(result) for result in results]
     for name in {name for row in facets for name in row}:
         yield FACET + name, _texts([row.get(name, "") for row in facets])

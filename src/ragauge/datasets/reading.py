@@ -45,9 +45,14 @@ def open_data(
     elif _names_a_file(path := Path(source).expanduser()):
         found = formats.read(path, naming)
     else:
-        from ragauge.datasets.versions import open_stored  # only now is the database needed
+        from ragauge.datasets.versions import Datasets  # only now is the database needed
+        from ragauge.store.database import Store
 
-        return open_stored(str(source), store, limit=limit, keep_rejected=keep_rejected)
+        if columns:
+            raise InputError(f"--column is for files, and there is none named {quoted(source)}.")
+        return Datasets(store or Store()).open(
+            str(source), limit=limit, keep_rejected=keep_rejected
+        )
 
     reader = RowReader(naming, table=found.is_table)
     rows = _read_rows(found, reader)

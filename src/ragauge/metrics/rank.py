@@ -16,7 +16,6 @@ from ragauge.datasets.matching import gold_by_rank, retrieved_names
 from ragauge.metrics.base import BatchMetric
 from ragauge.metrics.rank_measures import MEASURES, Floats, Rankings
 
-DEFAULT_RANK_METRICS = ("hit_rate@5", "precision@3", "recall@5", "mrr", "ndcg@5")
 LARGEST_CUTOFF = 1_000_000
 
 NOTHING_TO_FIND = Score.skipped("the question is not answerable, so there was nothing to find")
@@ -63,7 +62,7 @@ class RankMetric(BatchMetric):
         return [settled or scores[v] for settled, v in zip(batch.settled, values, strict=True)]
 
     def ceilings(self, samples: Sequence[Sample]) -> list[float] | None:
-        """One gold id allows a `precision@3` of a third at most. Passages and sources set no cap."""
+        """One gold id caps `precision@3` at a third. Passages and sources set no cap."""
         if self.measure not in ("precision", "recall"):
             return None
         batch = _batch_of(samples)

@@ -16,7 +16,7 @@ ENOUGH = 0.5
 LEAST_PART = 8
 """Words that a chunk must share to count as a part of a longer passage. A heading is not one."""
 LONG_COPY = 20
-"""Shared words beyond which a difference is noise, such as a page's footer, and not another fact."""
+"""Shared words past which a difference is noise, such as a footer, and not another fact."""
 
 _BROKEN_WORD = re.compile(r"(?<=[^\W\d])(?:-\s*|\u00ad\s*|\u200b)(?=[^\W\d])")
 _Runs = set[tuple[str, ...]]

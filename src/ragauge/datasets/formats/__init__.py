@@ -44,10 +44,6 @@ def is_table(path: Path) -> bool:
     return _READERS.get(path.suffix.lower()) != "records"
 
 
-def is_spreadsheet(path: Path) -> bool:
-    return _READERS.get(path.suffix.lower()) in ("delimited", "workbook")
-
-
 def _module(path: Path, modules: dict[str, str], action: str) -> ModuleType:
     if (name := modules.get(path.suffix.lower())) is None:
         raise InputError(

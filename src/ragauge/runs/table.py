@@ -149,6 +149,8 @@ def _folded(name: str) -> str:
 
 
 def _encoded_rows(run: Run) -> Iterator[str | bytes]:
+    if run.read_json:
+        return run.read_json()
     return (msgspec.json.encode(result.to_record(), enc_hook=str) for result in run)
 
 

@@ -10,6 +10,7 @@ from ragauge.stats.beta import beta_cdf, normal_quantile
 from ragauge.stats.intervals import TAIL, Floats, Ints, Sums, units
 
 LEVEL = 0.05
+ALARM_LEVEL = 0.04  # under the 5% that a gate promises, since graded scores' test is not exact
 POWER = 0.8
 ROUNDING = 1e-9
 
@@ -80,7 +81,7 @@ class Paired:
 
         The fall is taken in its least visible form: a few units that lose everything.
         """
-        z = normal_quantile(1 - level_for(tests)) + normal_quantile(POWER)
+        z = normal_quantile(1 - min(TAIL, ALARM_LEVEL / tests)) + normal_quantile(POWER)
         half_step = z * z * self.reach * self.sums.unit_size / 2
         lost = half_step + math.sqrt(half_step**2 + z * z * self.sums.scatter(self.mean))
         return lost / self.sums.rows
@@ -89,7 +90,7 @@ class Paired:
         """How many rows in all would show a true difference of this size four times in five."""
         if abs(self.mean) <= ROUNDING:
             return None
-        z = normal_quantile(1 - min(TAIL, LEVEL / 2 / tests)) + normal_quantile(POWER)
+        z = normal_quantile(1 - TAIL / tests) + normal_quantile(POWER)
         growth = z * z * self.sums.totals_squared / self.sums.total**2
         return max(math.ceil(self.rows * growth), self.rows + 1)
 
@@ -97,9 +98,10 @@ class Paired:
         return self.sums.bound(chance, imagined, -self.reach, self.reach)
 
 
-def level_for(tests: int) -> float:
-    """The one-sided level of the strongest of several tests."""
-    return min(TAIL, LEVEL / tests)
+def real_falls(tests: Sequence[Paired]) -> list[bool]:
+    """Which of several changes are falls, with a false alarm for at most one set in twenty."""
+    corrected = holm([test.p_fall for test in tests])
+    return [t.p_fall <= TAIL and p <= ALARM_LEVEL for t, p in zip(tests, corrected, strict=True)]
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

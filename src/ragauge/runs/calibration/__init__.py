@@ -3,7 +3,6 @@
 import hashlib
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
@@ -11,7 +10,6 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from ragauge.core.errors import InputError
-from ragauge.core.files import write_text
 from ragauge.core.results import JudgeInfo, MetricInfo
 from ragauge.core.score import Score
 from ragauge.runs.pairing import judge_label, same_judge
@@ -95,9 +93,6 @@ class Calibration(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     def is_of(self, run: Run) -> bool:
         """Whether the run has the very answers that were sampled for labelling."""
         return self.answers == answers_digest(run)
-
-    def save(self, path: Path) -> None:
-        write_text(path, msgspec.json.format(msgspec.json.encode(self).decode(), indent=2) + "\n")
 
 
 def load_calibration(path: str | os.PathLike[str]) -> Calibration:

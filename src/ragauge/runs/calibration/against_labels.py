@@ -100,7 +100,9 @@ def calibrate(run: Run, labels: Mapping[str, Labels]) -> tuple[dict[str, Agreeme
         )
         for name, each in found.items()
     }
-    return found, Calibration(judge=run.info.judge, answers=answers_digest(run), metrics=saved)
+    # A judge's parameters may hold the address of a private server, and the file is for git.
+    judge = replace(run.info.judge, parameters={}) if run.info.judge else None
+    return found, Calibration(judge=judge, answers=answers_digest(run), metrics=saved)
 
 
 def _agreement(table: Table, name: str, given: Labels) -> Agreement:

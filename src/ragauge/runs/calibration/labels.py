@@ -1,8 +1,8 @@
 """People's labels for one metric, from a column of the run or from the review queue."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from ragauge.core.errors import InputError
 from ragauge.core.results import MetricInfo
+from ragauge.datasets.cells import CellError, flag, number
 from ragauge.runs.calibration import Corrected
 from ragauge.runs.run import Run
 from ragauge.runs.table import read_cells
@@ -17,12 +18,7 @@ from ragauge.stats.correction import corrected_mean
 from ragauge.stats.intervals import Flags, Floats, Ints
 from ragauge.store.labels import Label
 
-WORDS = {
-    **dict.fromkeys("true t yes y pass passed ja wahr oui vrai sí si".split(), 1.0),
-    **dict.fromkeys("false f no n fail failed nein falsch non faux".split(), 0.0),
-}
-BLANKS = frozenset({"", "-", "–", "n/a", "na", "nan", "none", "null"})
-_NUMBER = re.compile(r"[-+]?\d{1,9}(?:\.\d+|,\d{1,2})?", re.ASCII)
+VERDICTS = {"pass": 1.0, "passed": 1.0, "fail": 0.0, "failed": 0.0}
 
 
 @dataclass(frozen=True)
@@ -105,13 +101,11 @@ def predictions_of(values: Floats, probabilities: Floats) -> Floats:
 
 
 def _read(cell: Any, place: str) -> float | None:
-    text = str(cell).strip().casefold()
-    if text in BLANKS:
-        return None
-    if text in WORDS:
-        return WORDS[text]
-    if _NUMBER.fullmatch(text):
-        return float(text.replace(",", "."))
+    if (word := str(cell).strip().casefold()) in VERDICTS:
+        return VERDICTS[word]
+    for read in (flag, number):
+        with suppress(CellError):
+            return None if (value := read(cell)) is None else float(value)
     raise InputError(
         f"{place} holds {str(cell)[:40]!r}, which is not a label. Use yes or no, true or false, "
         "1 or 0, or a number on the metric's scale, and leave unlabelled rows blank."

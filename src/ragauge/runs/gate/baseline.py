@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from ragauge.core.results import Check, GateVerdict
 from ragauge.runs.gate.limits import too_many_declined, undecided
 from ragauge.runs.pairing import Pairing, paired_means, why_incomparable
-from ragauge.stats.intervals import TAIL
-from ragauge.stats.paired import LEVEL, Paired, holm
+from ragauge.stats.paired import Paired, real_falls
 
 FEWEST_PAIRS = 10
 ANSWERING = "answering"
@@ -39,8 +38,8 @@ def check_baseline(pairing: Pairing, max_drop: float | None) -> list[Check]:
     changes = [each for each in found if isinstance(each, _Change)]
     if not found:
         return [rows, undecided("baseline", "the two runs have scored no metric in common")]
-    at_worst = _falls([change.worst or change.seen for change in changes])
-    at_best = _falls([change.best or change.seen for change in changes])
+    at_worst = real_falls([change.worst or change.seen for change in changes])
+    at_best = real_falls([change.best or change.seen for change in changes])
     verdicts = {
         change.name: _decide(change, len(changes), may_fall, must_fall, max_drop)
         for change, may_fall, must_fall in zip(changes, at_worst, at_best, strict=True)
@@ -82,16 +81,25 @@ def _metric_changes(pairing: Pairing) -> Iterator[_Change | Check]:
         if not (seen := pairing.test(sign * (after - before), reach)):
             yield undecided(_title(name), "no row was scored in both runs")
             continue
-        bad, good = (info.low, info.high)[::sign]
-        extremes = [
-            sign * (new.filled(now)[pairing.after] - old.filled(then)[pairing.before])
-            for then, now in ((good, bad), (bad, good))
-            if math.isfinite(reach) or not (old.failed.any() or new.failed.any())
-        ]
-        worst, best = [pairing.test(changes, reach) for changes in extremes] or (None, None)
         failed = int((old.failed[pairing.before] | new.failed[pairing.after]).sum())
+        worst, best = _extremes(pairing, name) if failed else (seen, seen)
         doubt = too_many_declined(pairing.run, name)
         yield _Change(name, *paired_means(before, after), seen, failed, worst, best, doubt)
+
+
+def _extremes(pairing: Pairing, metric: str) -> tuple[Paired | None, Paired | None]:
+    """The change, had each failed row gone against the run; and had each gone its way."""
+    old, new = pairing.baseline.columns[metric], pairing.run.columns[metric]
+    sign, reach = (1 if new.info.higher_is_better else -1), new.info.high - new.info.low
+    if not math.isfinite(reach):
+        return None, None
+
+    def test(then: float, now: float) -> Paired | None:
+        changes = new.filled(now)[pairing.after] - old.filled(then)[pairing.before]
+        return pairing.test(sign * changes, reach)
+
+    bad, good = (new.info.low, new.info.high)[::sign]
+    return test(good, bad), test(bad, good)
 
 
 def _answering(pairing: Pairing) -> Iterator[_Change]:
@@ -100,11 +108,6 @@ def _answering(pairing: Pairing) -> Iterator[_Change]:
         before, after = 1 - declined[0], 1 - declined[1]
         if seen := pairing.test(after - before, 1.0):
             yield _Change(ANSWERING, *paired_means(before, after), seen, 0, seen, seen)
-
-
-def _falls(tests: list[Paired]) -> list[bool]:
-    corrected = holm([test.p_fall for test in tests])
-    return [test.p_fall <= TAIL and p <= LEVEL for test, p in zip(tests, corrected, strict=True)]
 
 
 def _decide(

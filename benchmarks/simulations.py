@@ -26,16 +26,17 @@ def independent(rng, rows, rate):
     return (rng.random(rows) < rate).astype(float), None
 
 
-def in_groups(rng, rows, rate, sizes=(5,), likeness=0.5):
+def in_groups(rng, rows, rate, sizes=(5,), likeness=0.5, groups=None):
     """Each group has its own rate, so that two of its rows correlate by `likeness`."""
-    groups = np.repeat(np.arange(rows), rng.choice(sizes, rows))[:rows]
+    if groups is None:
+        groups = np.repeat(np.arange(rows), rng.choice(sizes, rows))[:rows]
     strength = 1 / likeness - 1
     rates = rng.beta(rate * strength, (1 - rate) * strength, rows)
     return (rng.random(rows) < rates[groups]).astype(float), groups
 
 
-def uneven_groups(rng, rows, rate):
-    return in_groups(rng, rows, rate, sizes=(1, 1, 2, 3, 5, 20), likeness=0.9)
+def uneven_groups(rng, rows, rate, groups=None):
+    return in_groups(rng, rows, rate, sizes=(1, 1, 2, 3, 5, 20), likeness=0.9, groups=groups)
 
 
 def shares(rng, rows, rate):
@@ -66,15 +67,15 @@ def interval_coverage(draw, rows, rate, trials):
 
 
 def difference_coverage(draw, rows, rate, drop, trials):
+    """Some rows or groups lose everything, and a fifth are drawn afresh in the second run."""
     rng, covered = np.random.default_rng(rows), 0
     for _ in range(trials):
         before, groups = draw(rng, rows, rate)
-        lost = rng.random(rows) < drop / rate
-        after = before * ~(lost if groups is None else lost[groups])
-        shuffled = rng.random(rows) < 0.2  # noise: these rows are drawn afresh in the second run
-        after = (
-            np.where(shuffled, draw(rng, rows, rate - drop)[0], after) if groups is None else after
+        afresh, _ = (
+            draw(rng, rows, rate) if groups is None else draw(rng, rows, rate, groups=groups)
         )
+        noisy, lost = rng.random((2, rows))[:, np.arange(rows) if groups is None else groups]
+        after = np.where(noisy < 0.2, afresh, before) * (lost >= drop / rate)
         low, high = Paired.of(after - before, groups).interval()
         covered += low <= -drop <= high
     return covered / trials

@@ -148,7 +148,8 @@ def same_family_warning(judge_names: Sequence[str], system_name: str | None) -> 
 
 def _vote(found: Mapping[str, Findings], inquiry: Inquiry) -> Findings:
     chosen: dict[str, Any] = {"ratings": {}}
-    failures, votes = {}, {}
+    failures: dict[str, str] = {}
+    votes = {}
     for need in (need for need in VOTED if need in inquiry.needs):
         needs = need | (
             inquiry.needs & Need.ANSWER_SOURCES if need is Need.ANSWER_SUPPORT else need

@@ -44,13 +44,13 @@ def _agreement(found: Agreement) -> Iterator[Block]:
             f"Best threshold: yes from a {found.basis} of {found.threshold:g}, with a cross-"
             f"validated balanced accuracy of {figure(found.cross_validated_balanced_accuracy)}."
         )
+    yield from (Line(note, "yellow") for note in found.notes)
     if found.corrected and found.labels_alone:
         yield Heading("What people would say of the whole run")
         means = {"the labels alone": found.labels_alone, "corrected": found.corrected}
         rows = [(name, figure(x.mean), interval(x.low, x.high)) for name, x in means.items()]
         by_judge = ("the judge alone", figure(found.judge_mean), "")
         yield Grid(("", "mean", "95% interval"), "<>>", [by_judge, *rows])
-    yield from (Line(note, "yellow") for note in found.notes)
     if shown := found.disagreements[:DISAGREEMENTS]:
         total = table.false_positive + table.false_negative
         yield Heading(f"Disagreements: the plainest {len(shown)} of {total:,}")

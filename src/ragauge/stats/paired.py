@@ -13,6 +13,7 @@ LEVEL = 0.05
 ALARM_LEVEL = 0.04  # under the 5% that a gate promises, since graded scores' test is not exact
 POWER = 0.8
 ROUNDING = 1e-9
+FEW_GROUPS = 4
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,9 @@ class Paired:
     sums: Sums
     reach: float
     largest: float
+    """The largest change of any unit's mean."""
+    unseen: float
+    """The change of a unit's mean that is allowed for, though no such unit was drawn."""
     rises: int
     falls: int
     units: int
@@ -33,11 +37,17 @@ class Paired:
     def of(cls, changes: Floats, groups: Ints | None = None, reach: float = 1.0) -> "Paired":
         changes = np.where(np.abs(changes) > ROUNDING, changes, 0.0)
         totals, sizes = units(changes, groups)
-        largest = float(np.abs(changes).max())
+        sums, widest = Sums.of(totals, sizes), float(np.abs(changes).max())
+        reach = max(reach, widest) if math.isfinite(reach) else 2 * widest
+        largest = float(np.abs(totals / sizes).max())
+        # A row may always lose everything. So may a whole group, until enough groups have changed
+        # to show that their rows do not move as one.
+        as_one = FEW_GROUPS / (FEW_GROUPS + int(np.count_nonzero(totals)))
         return cls(
-            Sums.of(totals, sizes),
-            max(reach, largest) if math.isfinite(reach) else 2 * largest,
+            sums,
+            reach,
             largest,
+            max(reach / sums.unit_size, reach * as_one, largest),
             int((changes > 0).sum()),
             int((changes < 0).sum()),
             len(totals),
@@ -60,8 +70,8 @@ class Paired:
 
     @property
     def floor(self) -> float:
-        """A lower bound that always allows for a total loss on rows that were not drawn."""
-        return self._bound(TAIL, -self.reach)
+        """A lower bound that always allows for the `unseen` loss."""
+        return self._bound(TAIL, -self.unseen)
 
     def interval(self) -> tuple[float, float]:
         """A 95% interval. It lies to one side of zero just when the sign test says so.
@@ -69,7 +79,7 @@ class Paired:
         Once the test has settled the direction, the row imagined against it is only as large as
         the largest change seen. Otherwise a small change on every row could never be shown.
         """
-        low, high = min(self.floor, 0.0), max(self._bound(1 - TAIL, self.reach), 0.0)
+        low, high = min(self.floor, 0.0), max(self._bound(1 - TAIL, self.unseen), 0.0)
         if self.p_rise <= TAIL:
             low = max(self._bound(TAIL, -self.largest), 0.0)
         if self.p_fall <= TAIL:
@@ -82,7 +92,7 @@ class Paired:
         The fall is taken in its least visible form: a few units that lose everything.
         """
         z = normal_quantile(1 - min(TAIL, ALARM_LEVEL / tests)) + normal_quantile(POWER)
-        half_step = z * z * self.reach * self.sums.unit_size / 2
+        half_step = z * z * self.unseen * self.sums.unit_size / 2
         lost = half_step + math.sqrt(half_step**2 + z * z * self.sums.scatter(self.mean))
         return lost / self.sums.rows
 

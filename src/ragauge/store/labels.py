@@ -53,9 +53,10 @@ class LabelRecords:
     def all(self, metric: str | None = None) -> list[Label]:
         """Oldest first."""
         same_row = [draws.c[key] == labels.c[key] for key in ("run", "metric", "position")]
-        columns = [labels.c[name] for name in Label._fields[:-1]]
+        columns: list[sa.ColumnElement[Any]] = [labels.c[name] for name in Label._fields[:-1]]
+        columns.append(draws.c.position.is_not(None))
         query = (
-            sa.select(*columns, draws.c.position.is_not(None))
+            sa.select(*columns)
             .select_from(labels.outerjoin(draws, sa.and_(*same_row)))
             .where(labels.c.run == self.run if metric is None else self._of(labels, metric))
         )
@@ -73,7 +74,8 @@ class LabelRecords:
         last = sa.select(labels.c.position).where(own).order_by(labels.c.time.desc()).limit(1)
         delete = labels.delete().where(own, labels.c.position == last.scalar_subquery())
         with self.store.write() as connection:
-            return connection.scalar(delete.returning(labels.c.position))
+            position: int | None = connection.scalar(delete.returning(labels.c.position))
+        return position
 
     def draw(self, metric: str, order: Iterable[int], reviewer: str) -> int | None:
         """The first position in `order` that has no label and is not held for someone else."""

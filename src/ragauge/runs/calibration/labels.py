@@ -10,7 +10,7 @@ import numpy as np
 
 from ragauge.core.errors import InputError
 from ragauge.core.results import MetricInfo
-from ragauge.datasets.cells import CellError, flag, number
+from ragauge.datasets.cells import flag, number
 from ragauge.runs.calibration import Corrected
 from ragauge.runs.run import Run
 from ragauge.runs.table import read_cells
@@ -104,7 +104,7 @@ def _read(cell: Any, place: str) -> float | None:
     if (word := str(cell).strip().casefold()) in VERDICTS:
         return VERDICTS[word]
     for read in (flag, number):
-        with suppress(CellError):
+        with suppress(ValueError):
             return None if (value := read(cell)) is None else float(value)
     raise InputError(
         f"{place} holds {str(cell)[:40]!r}, which is not a label. Use yes or no, true or false, "

@@ -41,17 +41,17 @@ class LabelQueue:
         """The position to show, held for this reviewer for ten minutes. `None` at the end."""
         order = np.random.default_rng(self._seed).permutation(len(self._predictions))
         scored = order[np.isfinite(self._predictions[order])]
-        return self._records.draw(self.metric, map(int, scored), _name(reviewer))
+        return self._records.draw(self.metric, map(int, scored), reviewer_name(reviewer))
 
     def add(self, position: int, value: float, reviewer: str) -> None:
         """`value` is 1 for yes and 0 for no."""
         if not (0 <= position < len(self._predictions) and 0 <= value <= 1):
             raise InputError("A label takes a row of the run, and a value from 0 to 1.")
-        self._records.add(self.metric, position, float(value), _name(reviewer))
+        self._records.add(self.metric, position, float(value), reviewer_name(reviewer))
 
     def undo(self, reviewer: str) -> int | None:
         """Take back this reviewer's last label, and return its position."""
-        return self._records.undo(self.metric, _name(reviewer))
+        return self._records.undo(self.metric, reviewer_name(reviewer))
 
     def labels(self) -> list[Label]:
         return self._records.all(self.metric)
@@ -61,7 +61,7 @@ class LabelQueue:
         return correct(self._info, self._predictions, labels, self._groups)
 
 
-def _name(reviewer: str) -> str:
+def reviewer_name(reviewer: str) -> str:
     name = " ".join(reviewer.split())
     if not (0 < len(name) <= REVIEWER_LENGTH and name.isprintable()):
         raise InputError(f"A reviewer's name takes 1 to {REVIEWER_LENGTH} printable characters.")

@@ -215,8 +215,8 @@ def _notes(
     for cause in dict.fromkeys(incomparable.values()):
         names = ", ".join(name for name in incomparable if incomparable[name] == cause)
         yield f"A change in {names} may not be the system's doing, since {cause}."
-    if cause := _other_dataset(pairing):
-        yield f"The datasets differ: {cause}."
+    if unlike := _other_dataset(pairing):
+        yield f"The datasets differ: {unlike}."
     if unpaired := pairing.unpaired():
         yield unpaired
     if missing := sorted((baseline.info.metrics.keys() | run.info.metrics.keys()) - metrics.keys()):

@@ -113,5 +113,5 @@ class Gate:
 def verdict_of(checks: Iterable[Check]) -> GateResult:
     """One sure failure fails the gate, whatever else is in doubt."""
     every = tuple(checks)
-    verdict = min((check.verdict for check in every), key=GRAVEST_FIRST.index, default="pass")
-    return GateResult(verdict, every)
+    reached = {"pass", *(check.verdict for check in every)}
+    return GateResult(next(verdict for verdict in GRAVEST_FIRST if verdict in reached), every)

@@ -20,8 +20,8 @@ def check_metric(
     column = table.columns[wanted.subject]
     scored, failed = int(column.scored.sum()), int(column.failed.sum())
     if not scored:
-        cause = f"{failed:,} failed and {len(table) - failed:,} were skipped"
-        return undecided(wanted, f"no row was scored: {cause}")
+        counts = f"{failed:,} failed and {len(table) - failed:,} were skipped"
+        return undecided(wanted, f"no row was scored: {counts}")
     if cause := too_many_declined(table, wanted.subject):
         return undecided(wanted, cause)
     low, high = column.info.low, column.info.high

@@ -28,7 +28,7 @@ from ragauge.store.database import Store
 from ragauge.store.snapshots import add_snapshot, last_snapshot
 
 LARGEST_FILE = 500 * 2**20
-PDF_READER_VERSION = 1
+PDF_READER_VERSION = 2
 _READERS = {
     ".pdf": read_pdf,
     ".docx": read_word,
@@ -115,12 +115,14 @@ class _Loader:
                 body, content_type = web.fetch(url, LARGEST_FILE)
                 # What was a feed and now is a page is an outage notice, not a document.
                 if not (snapshot or looks_like_feed(body)):
-                    return self._keep(name, self._parse(name, body, _suffix(name, content_type)))
+                    self._keep(name, self._parse(name, body, _suffix(name, content_type)))
+                    return
                 entries = read_feed(name, body)
                 snapshot = add_snapshot(store, url, body)
             except Unreadable as error:
                 if snapshot is None:
-                    return self.library.notes.append(f"{name} is left out: {error}.")
+                    self.library.notes.append(f"{name} is left out: {error}.")
+                    return
                 age = web.describe_snapshot(snapshot)
                 self.library.notes.append(f"{name} is down: {error}. Using {age}.")
                 entries = read_feed(name, snapshot.body)

@@ -10,8 +10,10 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from ragauge.documents.document import Block, Document, Unreadable, assemble
+from ragauge.documents.tables import ends_in_figures
 
 MARGIN_LINES = 3
+PAGES_WITH_A_COVER = 12
 LONGEST_HEADING = 120
 _BREAK_HYPHEN = re.compile(r"(\w*)[\ufffe\x02](\w*)")  # PDFium's mark for a hyphen at a line's end
 _CONTROL = re.compile(r"[\x00\x01\x03-\x08\x0b-\x1f\x7f\u200b\ufeff]")
@@ -19,9 +21,6 @@ _PAGE_NUMBER = re.compile(
     r"(?i)[-–\s]*(?:(?:page|seite|p\.)\s*|[A-Z]-)?(?:\d{1,3}|[ivx]{1,4})"
     r"(?:\s*(?:of|von|/)\s*\d+)?[-–\s]*"
 )
-_FIGURE = r"(?:[$€£]?\s?[(−-]?[$€£]?\d[\d.,]*\s?%?\s?\)?\s?%?|[$€£]?\s?[—–-]\s?%?)"
-_ENDS_IN_FIGURES = re.compile(rf"(?:^|\s){_FIGURE}(?<![.,])\s{_FIGURE}(?<![.,])$")
-_DATE_AT_END = re.compile(r"\d, \d{4}$")
 _BULLET = re.compile(r"[•●◦▪■·\uf0b7]|[–*-]\s|\(?\d{1,2}[.)]\s+[A-Z]")
 _SENTENCE_END = tuple('.!?:;”"。！？')
 _UNSPACED = re.compile(r"[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]")
@@ -55,10 +54,15 @@ def read_pdf(source: str, data: bytes) -> Document:
             sizes[line.size] += len(line.text)
     body_size = sizes.most_common(1)[0][0]
     words = set(re.findall(r"\w+", " ".join(x.text for page in pages for x in page).lower()))
+
+    def outermost(page: int) -> int:
+        """The large type of a cover page does not stand over the chapters that follow it."""
+        return 4 if page == 1 and len(pages) > PAGES_WITH_A_COVER else 1
+
     document = assemble(
         source,
         (
-            Block(_mend_hyphens(text, words), level, number)
+            Block(_mend_hyphens(text, words), level and max(level, outermost(number)), number)
             for number, lines in enumerate(pages, 1)
             for text, level in _blocks(lines, body_size)
         ),
@@ -162,7 +166,7 @@ def _blocks(lines: list[Line], body_size: float) -> Iterator[tuple[str, int]]:
 
 def _table_lines(lines: list[Line]) -> list[bool]:
     """Rows of figures, with the short labels between them and the column headers above them."""
-    rows = [_is_row(line.text) for line in lines]
+    rows = [ends_in_figures(line.text) for line in lines]
     marked = rows.copy()
     for index in (index for index, row in enumerate(rows) if row):
         for above in range(index - 1, max(index - 14, -1), -1):
@@ -174,11 +178,6 @@ def _table_lines(lines: list[Line]) -> list[bool]:
                 break
             marked[above] = True
     return marked
-
-
-def _is_row(text: str) -> bool:
-    tail = text[-60:]
-    return _ENDS_IN_FIGURES.search(tail) is not None and not _DATE_AT_END.search(tail)
 
 
 def _is_column_header(line: Line) -> bool:

@@ -1,6 +1,6 @@
 """Documents cut at their headings into sections, or by size into chunks for retrieval."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -22,6 +22,9 @@ class Section(Struct, frozen=True):
     @property
     def headline(self) -> str:
         return self.headings[-1] if self.headings else ""
+
+    def text(self, documents: Sequence[Document]) -> str:
+        return documents[self.document].text[self.start : self.end]
 
 
 def split_sections(documents: Iterable[Document], size: int = LONGEST_SECTION) -> list[Section]:

@@ -1,17 +1,32 @@
 """A Hugging Face model that writes in this process: seq2seq, such as Flan-T5, or chat."""
 
 import asyncio
+import math
 import os
 import threading
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
 
 from ragauge.core.cache import Cache, digest
 from ragauge.core.errors import MissingExtra, ModelError
 from ragauge.core.findings import Usage
 from ragauge.core.loops import in_thread
+from ragauge.models.chat import Answered
 
 BATCH = 16
 LONGEST_PROMPT = 2048
+FAVOUR = 2.0
+"""What a favoured word gains on the others, in logits."""
+_GLUE = "is are was were do does did has have had can must will be the a of in on at to for by its"
+
+
+class _Prompt(NamedTuple):
+    max_tokens: int
+    system: str
+    user: str
+    opening: str
+    favoured: str
 
 
 class HfWriter:
@@ -21,21 +36,28 @@ class HfWriter:
         self.name = name
         self.usage = Usage()
         self._cache = cache
-        self._waiting: list[tuple[tuple[str, str], int, asyncio.Future[str]]] = []
+        self._waiting: list[tuple[_Prompt, asyncio.Future[str]]] = []
         self._worker: asyncio.Task[None] | None = None
         self._busy = threading.Lock()
         self._model: Any = None
         self._tokenizer: Any = None
 
-    async def write(self, system: str, user: str, *, max_tokens: int = 256) -> str:
-        key = digest("hf", self.name, system, user, max_tokens)
+    async def write(
+        self, system: str, user: str, *, max_tokens: int = 256, opening: str = "", favoured: str = ""
+    ) -> Answered[str]:
+        """The reply starts with `opening`, and leans toward the words of `favoured`.
+
+        The two keep a small model to the task, where instructions would not.
+        """
+        prompt = _Prompt(max_tokens, system, user, opening, favoured)
+        key = digest("hf", self.name, prompt, FAVOUR)
         if (reply := self._cache.get(key)) is None:
             written: asyncio.Future[str] = asyncio.get_running_loop().create_future()
-            self._waiting.append(((system, user), max_tokens, written))
+            self._waiting.append((prompt, written))
             if self._worker is None or self._worker.done():
                 self._worker = asyncio.create_task(self._work())
             self._cache.put(key, reply := await written)
-        return reply
+        return Answered(reply, reply, Usage())
 
     async def finish(self) -> None:
         """Nothing is ever left pending."""
@@ -47,30 +69,29 @@ class HfWriter:
     async def _work(self) -> None:
         while self._waiting:
             # Prompts of like length share a batch, so that little of it is padding.
-            self._waiting.sort(key=lambda item: (item[1], len(item[0][1])))
-            limit = self._waiting[0][1]
-            batch = [item for item in self._waiting[:BATCH] if item[1] == limit]
+            self._waiting.sort(key=lambda item: (item[0].max_tokens, len(item[0].user)))
+            limit = self._waiting[0][0].max_tokens
+            batch = [item for item in self._waiting[:BATCH] if item[0].max_tokens == limit]
             del self._waiting[: len(batch)]
-            prompts = [prompt for prompt, _, _ in batch]
             try:
-                replies = await in_thread(lambda: self._generate(prompts, limit))  # noqa: B023
+                replies = await in_thread(partial(self._generate, [item[0] for item in batch]))
             except Exception as error:
-                for _, _, written in (*batch, *self._waiting):
+                for _, written in (*batch, *self._waiting):
                     if not written.done():
                         written.set_exception(error)
                 self._waiting.clear()
                 return
-            for (_, _, written), reply in zip(batch, replies, strict=True):
+            for (_, written), reply in zip(batch, replies, strict=True):
                 if not written.done():
                     written.set_result(reply)
 
-    def _generate(self, prompts: list[tuple[str, str]], max_tokens: int) -> list[str]:
+    def _generate(self, prompts: list[_Prompt]) -> list[str]:
         with self._busy:
             if self._model is None:
                 self._load()
             chat = not self._model.config.is_encoder_decoder
             inputs = self._tokenizer(
-                [self._render(system, user) for system, user in prompts],
+                [self._render(prompt.system, prompt.user) for prompt in prompts],
                 return_tensors="pt",
                 padding=True,
                 padding_side="left" if chat else "right",
@@ -78,16 +99,40 @@ class HfWriter:
                 max_length=None if chat else LONGEST_PROMPT,
                 add_special_tokens=not (chat and self._tokenizer.chat_template),
             ).to(self._model.device)
+            reply_start = inputs["input_ids"].shape[1] if chat else 1
             tokens = self._model.generate(
                 **inputs,
-                max_new_tokens=max_tokens,
+                max_new_tokens=prompts[0].max_tokens,
                 do_sample=False,
                 pad_token_id=self._tokenizer.pad_token_id,
-            )[:, inputs["input_ids"].shape[1] if chat else 1 :]
+                logits_processor=[self._steering(prompts, reply_start)],
+            )[:, reply_start:]
             written = int((tokens != self._tokenizer.pad_token_id).sum())
             self.usage += Usage(len(prompts), int(inputs["attention_mask"].sum()), written)
             replies = self._tokenizer.batch_decode(tokens, skip_special_tokens=True)
             return [reply.strip() for reply in replies]
+
+    def _steering(self, prompts: list[_Prompt], reply_start: int) -> Callable[[Any, Any], Any]:
+        def ids(text: str) -> list[int]:
+            return list(self._tokenizer(text, add_special_tokens=False).input_ids)
+
+        openings = [ids(prompt.opening) for prompt in prompts]
+        favoured = [
+            sorted(set(ids(f"{text} {text.lower()} {_GLUE}"))) if text else []
+            for text in (prompt.favoured for prompt in prompts)
+        ]
+
+        def steer(tokens: Any, scores: Any) -> Any:
+            step = tokens.shape[1] - reply_start
+            for row, opening in enumerate(openings):
+                if step < len(opening):
+                    scores[row] = -math.inf
+                    scores[row, opening[step]] = 0
+                else:
+                    scores[row, favoured[row]] += FAVOUR
+            return scores
+
+        return steer
 
     def _render(self, system: str, user: str) -> str:
         if self._model.config.is_encoder_decoder or not self._tokenizer.chat_template:

@@ -19,7 +19,7 @@ class Embeds(Protocol):
 
 
 def embed_cached(texts: Sequence[str], embedder: Embeds, model: str, cache: Cache) -> Vectors:
-    """Unit vectors, kept a batch at a time under the `model`'s name, so that a stop loses little."""
+    """Unit vectors, kept a batch at a time under the `model`'s name, so a stop loses little."""
     batches = []
     for start in range(0, len(texts), BATCH):
         batch = list(texts[start : start + BATCH])

@@ -1,0 +1,1 @@
+"""Writing and checking questions with a small model on this machine."""

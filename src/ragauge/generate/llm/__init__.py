@@ -1,0 +1,1 @@
+"""Writing and checking questions with an LLM."""

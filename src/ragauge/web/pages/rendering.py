@@ -9,12 +9,13 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from ragauge.core.errors import InputError, RagaugeError
 from ragauge.report.templating import make_environment
 from ragauge.store.database import Store
+from ragauge.web.security import COOKIE
 
 T = TypeVar("T")
 PAGE_ROWS = 50
@@ -55,7 +56,8 @@ def render(request: Request, template: str, status: int = 200, **context: Any) -
         return address(*request.scope["path"].split("/")[1:], **kept | changes)
 
     section = request.scope["path"].split("/")[1] or "runs"
-    page = templates.get_template(template).render(here=here, section=section, **context)
+    frame = {"here": here, "section": section, "signed_in": COOKIE in request.cookies}
+    page = templates.get_template(template).render(frame | context)
     return HTMLResponse(page.encode(errors="replace"), status, {"Cache-Control": "no-store"})
 
 
@@ -82,6 +84,14 @@ def not_found(message: str) -> HTTPException:
     return HTTPException(404, message)
 
 
+def show_missing(request: Request, error: Exception) -> Response:
+    """For an address that no route has."""
+    message = "Nothing has this address."
+    if "text/html" not in request.headers.get("accept", ""):
+        return JSONResponse({"error": message}, 404)
+    return render(request, "error.html", 404, message=message, is_missing=True)
+
+
 def page(path: str, show: Callable[[Request], Response]) -> Route:
     def endpoint(request: Request) -> Response:
         return _explaining_errors(request, show)
@@ -102,7 +112,7 @@ def action(path: str, act: Callable[[Request, FormData], Response]) -> Route:
 def _explaining_errors(request: Request, respond: Callable[..., Response], *more: Any) -> Response:
     try:
         if "\0" in request.scope["path"]:
-            raise not_found("Nothing has this address.")
+            raise InputError("This address cannot be read: it holds a NUL character.")
         return respond(request, *more)
     except HTTPException as error:
         status, message = error.status_code, error.detail

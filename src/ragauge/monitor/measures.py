@@ -162,17 +162,7 @@ def series(
 
 def figures(totals: Totals) -> dict[str, Any]:
     found: dict[str, Any] = {name: measure.read(totals) for name, measure in MEASURES.items()}
-    found["scores"] = {
-        name: MetricSummary(
-            (scored := totals[SCORE + name]).mean,
-            *_interval(scored),
-            scored.count,
-            totals[SKIPPED + name].count,
-            totals[FAILED + name].count,
-        )
-        for name in score_names(totals)
-    }
-    return found
+    return {**found, "scores": {name: _summary(totals, name) for name in score_names(totals)}}
 
 
 def score_names(totals: Totals) -> list[str]:
@@ -188,6 +178,11 @@ def _grouping(by: Sequence[str]) -> Callable[[Segment], tuple[str, ...]]:
     if unknown := set(by) - set(Segment._fields):
         raise InputError(f'Measures go by project, model or version, not by "{min(unknown)[:40]}".')
     return lambda segment: tuple(getattr(segment, name) for name in by)
+
+
+def _summary(totals: Totals, name: str) -> MetricSummary:
+    scored, skipped, failed = (totals[prefix + name] for prefix in (SCORE, SKIPPED, FAILED))
+    return MetricSummary(scored.mean, *_interval(scored), scored.count, skipped.count, failed.count)
 
 
 def _interval(scored: Moments) -> tuple[float | None, float | None]:

@@ -48,7 +48,7 @@ feedback = sa.Table("feedback", metadata, _key("trace_id"), _key("id"), _field("
 rollups = sa.Table(
     "rollups",
     metadata,
-    _key("grain", sa.Integer),
+    _key("grain", sa.BigInteger),
     _key("start", sa.BigInteger),
     *(_key(name) for name in ("project", "model", "version")),
     _field("sums"),

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack, overload
 from opentelemetry import trace as otel
 
 from ragauge.core.errors import InputError, RagaugeError
-from ragauge.tracing.context import current_span, follow_threads
+from ragauge.tracing.context import current_span, follow_threads, innermost
 from ragauge.tracing.decorator import wrap
 from ragauge.tracing.live import KINDS, Details, LiveSpan, log
 from ragauge.tracing.pipeline import Exporter
@@ -168,7 +168,7 @@ def _open(name: str, kind: str, parent: LiveSpan | None) -> LiveSpan:
     tracing = current_tracing()
     if tracing.options.threads and tracing.options.enabled:
         follow_threads()
-    if parent := parent or current_span():
+    if parent := parent or innermost(otel.get_current_span(), current_span()):
         return LiveSpan(name, kind, parent.route, parent.trace_id, parent.span_id)
     # The app's own OpenTelemetry context is read, so that ids match its traces, and never written.
     theirs = otel.get_current_span().get_span_context()

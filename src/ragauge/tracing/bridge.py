@@ -10,8 +10,8 @@ from opentelemetry.sdk.trace.id_generator import IdGenerator
 from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 
 from ragauge.store.trace_records import Event, Span
-from ragauge.tracing.context import current_span
-from ragauge.tracing.live import Route, new_id
+from ragauge.tracing.context import BRIDGED, current_span, innermost
+from ragauge.tracing.live import LiveSpan, Route, new_id
 
 
 class _JoiningIds(IdGenerator):
@@ -28,38 +28,36 @@ class _JoiningIds(IdGenerator):
 class _Forwarder(SpanProcessor):
     def __init__(self, default_route: Callable[[], Route], flush: Callable[[float], bool]) -> None:
         self._default_route, self._flush = default_route, flush
-        self._open: dict[int, tuple[Route, str | None, bool]] = {}
 
     def on_start(self, span: Any, parent_context: Context | None = None) -> None:
-        around, parent = current_span(), span.parent
-        if around and around.trace_id != otel.format_trace_id(span.context.trace_id):
-            around = None
-        if parent and parent.span_id in self._open:
-            place = self._open[parent.span_id][0], otel.format_span_id(parent.span_id), False
-        elif around:
-            place = around.route, around.span_id, False
+        trace_id = otel.format_trace_id(span.context.trace_id)
+        parent = innermost(otel.get_current_span(parent_context), current_span())
+        given_id = otel.format_span_id(span.parent.span_id) if span.parent else None
+        if parent and parent.trace_id == trace_id:
+            twin = LiveSpan(span.name, "", parent.route, trace_id, parent.span_id)
         else:
-            parent_id = otel.format_span_id(parent.span_id) if parent else None
-            place = self._default_route(), parent_id, bool(parent)
-        self._open[span.context.span_id] = place
+            is_remote = bool(span.parent and span.parent.is_remote)
+            twin = LiveSpan(span.name, "", self._default_route(), trace_id, given_id, is_remote)
+        twin.span_id = otel.format_span_id(span.context.span_id)
+        BRIDGED[span.context.span_id] = twin
 
     def on_end(self, span: ReadableSpan) -> None:
         assert span.context
-        route, parent_id, remote_parent = self._open.pop(span.context.span_id)
+        twin = BRIDGED.pop(span.context.span_id)
         failed = span.status.status_code is otel.StatusCode.ERROR
-        route.send(
+        twin.route.send(
             Span(
-                otel.format_trace_id(span.context.trace_id),
-                otel.format_span_id(span.context.span_id),
+                twin.trace_id,
+                twin.span_id,
                 span.name,
                 span.start_time or 0,
                 span.end_time or 0,
-                parent_id,
-                remote_parent,
+                twin.parent_id,
+                twin.remote_parent,
                 (span.status.description or "error") if failed else None,
                 dict(span.attributes or {}),
                 tuple(Event(e.name, e.timestamp, dict(e.attributes or {})) for e in span.events),
-                route.resource,
+                twin.route.resource,
             )
         )
 

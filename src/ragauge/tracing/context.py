@@ -9,9 +9,13 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 if TYPE_CHECKING:
+    from opentelemetry import trace as otel
+
     from ragauge.tracing.live import LiveSpan
 
 CURRENT: ContextVar["LiveSpan | None"] = ContextVar("ragauge_span", default=None)
+BRIDGED: dict[int, "LiveSpan"] = {}
+"""The open spans of instrumentors that use our provider, by span id."""
 _STARTED_UNDER: WeakKeyDictionary[threading.Thread, "LiveSpan"] = WeakKeyDictionary()
 
 
@@ -22,6 +26,12 @@ def current_span() -> "LiveSpan | None":
     # A worker thread can outlive the request that started it, and must not stay in its trace.
     starter = _STARTED_UNDER.get(threading.current_thread())
     return starter if starter and starter.is_open else None
+
+
+def innermost(theirs: "otel.Span", ours: "LiveSpan | None") -> "LiveSpan | None":
+    """Of OpenTelemetry's current span, if it is bridged, and ours: the one that began last."""
+    bridged = BRIDGED.get(theirs.get_span_context().span_id) if BRIDGED else None
+    return bridged if bridged and (ours is None or bridged.start_ns > ours.start_ns) else ours
 
 
 def call_under(
@@ -37,7 +47,8 @@ def call_under(
 @functools.cache
 def follow_threads() -> None:
     """Hand the current span, and no other context, to new threads and to pools' tasks."""
-    start, submit = threading.Thread.start, ThreadPoolExecutor.submit
+    start = threading.Thread.start
+    submit: Callable[..., Any] = ThreadPoolExecutor.submit
     in_submit = threading.local()
 
     @functools.wraps(start)
@@ -58,4 +69,4 @@ def follow_threads() -> None:
             in_submit.active = False
 
     threading.Thread.start = start_under_span  # type: ignore[assignment,method-assign]
-    ThreadPoolExecutor.submit = submit_under_span  # type: ignore[assignment,method-assign]
+    ThreadPoolExecutor.submit = submit_under_span  # type: ignore[method-assign]

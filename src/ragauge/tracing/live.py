@@ -5,6 +5,7 @@ import os
 import random
 import time
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from types import TracebackType
 from typing import Any, Self, TypedDict, Unpack
@@ -96,7 +97,7 @@ class LiveSpan:
         self.attributes: dict[str, Any] = {"openinference.span.kind": kind}
         self.is_open = True
         self.start_ns = time.time_ns()
-        self._parent_id, self._remote_parent = parent_id, remote_parent
+        self.parent_id, self.remote_parent = parent_id, remote_parent
         self._pieces: list[Any] | None = None
         self._metadata: dict[str, Any] = {}
 
@@ -146,14 +147,16 @@ class LiveSpan:
             self.name,
             self.start_ns,
             time.time_ns(),
-            self._parent_id,
-            self._remote_parent,
+            self.parent_id,
+            self.remote_parent,
             attributes=self.attributes.copy(),
             resource=self.route.resource,
         )
         if isinstance(error, Exception):  # a closed stream or a cancelled task has not failed
-            span.error = describe_exception(error)
-            details = {"exception.type": type(error).__name__, "exception.message": str(error)}
+            details = {"exception.type": type(error).__name__}
+            span.error = type(error).__name__
+            with suppress(Exception):  # its own __str__ may fail
+                details["exception.message"], span.error = str(error), describe_exception(error)
             span.events = (Event("exception", span.end_ns, details),)
         self.route.send(span)
 

@@ -27,12 +27,12 @@ def encode_request(spans: Iterable[Span], resource: Mapping[str, Any] | None = N
             _put_attributes(group.resource.attributes, {**span.resource, **(resource or {})})
             scopes[key] = group.scope_spans.add(scope={"name": "ragauge", "version": __version__})
         _put_span(scopes[key].spans, span)
-    return request.SerializeToString()
+    return bytes(request.SerializeToString())
 
 
 def rejected_count(body: bytes) -> int:
     try:
-        return ExportTraceServiceResponse.FromString(body).partial_success.rejected_spans
+        return int(ExportTraceServiceResponse.FromString(body).partial_success.rejected_spans)
     except DecodeError:  # some services acknowledge in JSON, whatever they were sent
         return 0
 

@@ -1,6 +1,10 @@
 """A trace as a sample, so that it meets the same judges and metrics as a test set's row."""
 
+import re
+from contextlib import suppress
 from typing import Any, NamedTuple
+
+import msgspec
 
 from ragauge.core.sample import FIELDS, Chunk, Sample, Turn
 from ragauge.tracing.messages import answer_in, last_question, parsed, question_in, tool_chunks
@@ -14,6 +18,7 @@ SESSION_KEYS = (
 )
 NOT_THE_APP = ("evaluation", "guardrail")
 _WRAPPERS = ("chain", "agent", "other")
+_UNRECORDED = re.compile(r"<\w+>")  # an object with no JSON form, such as an HTTP response
 _CAPTURE_CURE = (
     "turn on content capture in the app: OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT, "
     "TRACELOOP_TRACE_CONTENT, or the span's inputs and output"
@@ -141,18 +146,34 @@ def _question_of(view: SpanView) -> tuple[str, tuple[Turn, ...]] | None:
 def _answer_of(view: SpanView) -> str | None:
     if turns := view.messages("output"):
         return turns[0].content if view.kind == "generation" else turns[-1].content
-    is_json = view.get("output.mime_type") == "application/json"
-    if (answer := answer_in(parsed(view.output))) is None and not is_json:
-        # A model that was told to answer in JSON.
-        return view.output if view.kind == "generation" and view.get("output.value") else None
-    if is_json and answer is not None and answer.startswith('"<') and answer.endswith('>"'):
-        return None  # an object that could not be recorded, such as a web framework's response
-    return answer
+    is_text = view.get("output.mime_type") != "application/json" and view.get("output.value")
+    value = parsed(view.output)
+    if not is_text and isinstance(value, str) and value.startswith('"'):
+        with suppress(ValueError):
+            value = msgspec.json.decode(value, type=str)
+        if _UNRECORDED.fullmatch(value):
+            return None
+    answer = answer_in(value)
+    # Text that happens to be JSON, as from a model that was told to answer in it.
+    return view.output if answer is None and is_text and _is_final(view) else answer
+
+
+def _is_final(view: SpanView) -> bool:
+    return view.kind == "generation" or view.depth == 0
 
 
 def _find_contexts(views: list[SpanView]) -> tuple[list[Chunk], str | None]:
     retrievals = final_retrievals(views)
-    found = [chunk for view in retrievals for chunk in view.documents or ()]
+    found: list[Chunk] = []
+    seen: set[str] = set()
+
+    def gather(chunks: list[Chunk]) -> None:
+        # Two searches often find the same chunk. One that returns it twice is left as it is.
+        found.extend(chunk for chunk in chunks if not chunk or chunk not in seen)
+        seen.update(chunks)
+
+    for view in retrievals:
+        gather(view.documents or [])
     texts: list[str | None] = [chunk.text or None for chunk in found]
     if any(texts):  # among chunks that have text, a blank one is just blank
         texts = [text for text in texts if text]
@@ -164,19 +185,14 @@ def _find_contexts(views: list[SpanView]) -> tuple[list[Chunk], str | None]:
     # A tool that wraps a retriever returns the same chunks again, as one string.
     outputs = [(v.tool_name, v.output) for v in tools if v.output and id(v) not in searching]
     for name, output in outputs:
-        found += tool_chunks(name, output)
+        gather(tool_chunks(name, output))
         texts.append(output)
 
     if not retrievals and not outputs:
         if any(view.kind == "retrieval" for view in views):
             return [], "the retrieval failed, and counts as an error"
         return [], _gap("tools' output", [None]) if tools else NO_RETRIEVAL
-    if gap := _gap("retrieved text", texts):
-        return found, gap
-    first_seen: dict[str, Chunk] = {}
-    for chunk in found:
-        first_seen.setdefault(chunk, chunk)
-    return list(first_seen.values()), None
+    return found, _gap("retrieved text", texts)
 
 
 def _gap(what: str, texts: list[str | None]) -> str | None:

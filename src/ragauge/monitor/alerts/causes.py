@@ -84,7 +84,7 @@ def _setup(run: StoredRun) -> dict[str, str | None]:
     return {
         "the commit": info.git_commit and info.git_commit[:12],
         "the target": info.target,
-        "the judge": info.judge and f"{info.judge.name} {info.judge.version}",
+        "the judge": f"{info.judge.name} {info.judge.version}" if info.judge else None,
         "the dataset": f"{info.dataset.name} {info.dataset.version or info.dataset.digest[:8]}",
         **info.params,
     }

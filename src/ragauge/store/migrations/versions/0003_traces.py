@@ -42,7 +42,7 @@ def upgrade() -> None:
     op.create_table("feedback", _key("trace_id"), _key("id"), _field("body"))
     op.create_table(
         "rollups",
-        _key("grain", sa.Integer),
+        _key("grain", sa.BigInteger),
         _key("start", sa.BigInteger),
         *(_key(name) for name in ("project", "model", "version")),
         _field("sums"),

@@ -27,7 +27,8 @@ class Call:
 
     @property
     def prompt(self):
-        return "\n".join(message["content"] for message in self.body.get("messages", ()))
+        contents = [message["content"] for message in self.body.get("messages", ())]
+        return "\n".join(text if isinstance(text, str) else text[0]["text"] for text in contents)
 
     @property
     def user(self):

@@ -1,5 +1,6 @@
 """What tokens cost: the user's `[prices]` first, then the table that genai-prices bundles."""
 
+import math
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Annotated, Any
@@ -70,4 +71,7 @@ def _listed_tariff(model: str, provider: str | None) -> Tariff | None:
         )
         return float(listed.calc_price(usage)["total_price"])
 
-    return tariff
+    # The table's own arithmetic is slow, and only a price with tiers or a fee needs it.
+    flat = Price(*(tariff(*probe) * 1e3 for probe in ((1000, 0, 0), (0, 1000, 0), (1000, 0, 1000))))
+    huge = (10**7, 10**6, 10**6)
+    return flat if math.isclose(flat(*huge), tariff(*huge)) else tariff

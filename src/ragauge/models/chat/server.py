@@ -2,16 +2,16 @@
 
 import asyncio
 import random
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Awaitable, Callable
+from functools import cached_property, partial
 from typing import Any, TypeVar
-from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 import msgspec
 
 from ragauge.core.errors import InputError, ModelError, RagaugeError, RunStopped
 from ragauge.core.findings import Usage
+from ragauge.models.chat.connections import Connections
 from ragauge.models.chat.failures import ReplyFailed
 from ragauge.models.chat.options import LlmOptions
 from ragauge.models.chat.providers import Endpoint
@@ -33,8 +33,6 @@ RATE_LIMIT_ATTEMPTS = 10
 FAILURES_IN_A_ROW = 50
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 120.0
-CONNECT_SECONDS = 10.0
-MAX_REPLY_BYTES = 64 * 2**20
 _RESUME = "Every reply so far is kept: run the command again to go on."
 
 
@@ -46,7 +44,8 @@ class Server:
         self.throttle = Throttle(options.concurrency or (2 if is_ollama else 16))
         self._options = options
         self._timeout = options.timeout or (600.0 if is_ollama else 120.0)
-        self._transport: httpx2.AsyncHTTPTransport | None = None
+        self._connections = Connections(endpoint)
+        self._posting = 0
         self._successes = 0
         self._failures_in_a_row = 0
         self._fatal: RagaugeError | None = None
@@ -81,31 +80,38 @@ class Server:
         output_limit: int = 0,
     ) -> tuple[T, Usage]:
         """Send until `read` has a reply. `body` is made late, to profit from what others met."""
-        # A request keeps its slot while it waits, which is itself a way of slowing down.
-        async with self.throttle:
-            faults = refusals = 0
-            while True:
-                epoch, successes = self.throttle.epoch, self._successes
-                try:
-                    return await self._attempt(path, body, read, output_limit)
-                except RateLimited as error:
-                    self.throttle.slow_down(epoch)
-                    refusals += 1
-                    if refusals >= RATE_LIMIT_ATTEMPTS or (error.wait or 0) > LONGEST_WAIT:
-                        raise self._stop(f"is holding its rate limit ({error})") from None
-                    await asyncio.sleep(_pause(refusals, error.wait))
-                    if self._successes > successes:  # others get through, so this one will
-                        refusals = min(refusals, ATTEMPTS)
-                except Transient as error:
-                    faults += 1
-                    if faults >= ATTEMPTS:
-                        raise self._give_up(error) from None
-                    await asyncio.sleep(_pause(faults, error.wait))
+        self._posting += 1
+        try:
+            # A request keeps its slot while it waits, which is itself a way of slowing down.
+            async with self.throttle:
+                return await self._persist(partial(self._attempt, path, body, read, output_limit))
+        finally:
+            self._posting -= 1
+            if not self._posting:  # all who waited have been told, and a later caller may try
+                self._fatal = None
 
     async def aclose(self) -> None:
-        transport, self._transport, self._fatal = self._transport, None, None
-        if transport:
-            await transport.aclose()
+        await self._connections.aclose()
+
+    async def _persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        faults = refusals = 0
+        while True:
+            epoch, successes = self.throttle.epoch, self._successes
+            try:
+                return await attempt()
+            except RateLimited as error:
+                self.throttle.slow_down(epoch)
+                refusals += 1
+                if refusals >= RATE_LIMIT_ATTEMPTS or (error.wait or 0) > LONGEST_WAIT:
+                    raise self._stop(f"is holding its rate limit ({error})") from None
+                await asyncio.sleep(_pause(refusals, error.wait))
+                if self._successes > successes:  # others get through, so this one will
+                    refusals = min(refusals, ATTEMPTS)
+            except Transient as error:
+                faults += 1
+                if faults >= ATTEMPTS:
+                    raise self._give_up(error) from None
+                await asyncio.sleep(_pause(faults, error.wait))
 
     async def _attempt(
         self,
@@ -142,7 +148,7 @@ class Server:
             raise ModelError(f"{endpoint.name} needs a key. {endpoint.key_advice}")
         try:
             async with asyncio.timeout(self._timeout):
-                response, content = await self._fetch(path, payload)
+                response, content = await self._connections.post(path, payload)
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
             raise Unreachable(endpoint.quoted(str(error) or "no answer")) from None
         except TimeoutError:
@@ -160,36 +166,6 @@ class Server:
         if response.status_code != 200 or error_in(document):
             raise explain(endpoint, response.status_code, document, response.headers)
         return document
-
-    async def _fetch(self, path: str, payload: bytes) -> tuple[httpx2.Response, bytearray]:
-        # The bare transport follows no redirect and logs no URL, so no key can leave by either.
-        self._transport = self._transport or self._connect()
-        request = httpx2.Request(
-            "POST",
-            self.endpoint.url(path),
-            headers={"content-type": "application/json", "user-agent": "ragauge"}
-            | self.endpoint.headers,
-            content=payload,
-            extensions={"timeout": {"connect": CONNECT_SECONDS}},
-        )
-        response = await self._transport.handle_async_request(request)
-        content = bytearray()
-        try:
-            async for piece in response.aiter_bytes():
-                content += piece
-                if len(content) > MAX_REPLY_BYTES:
-                    raise Lost(f"the reply is over {MAX_REPLY_BYTES >> 20} MB")
-        finally:
-            await response.aclose()
-        return response, content
-
-    def _connect(self) -> httpx2.AsyncHTTPTransport:
-        url = httpx2.URL(self.endpoint.address)
-        proxies = {} if self.endpoint.is_loopback or proxy_bypass(url.host) else getproxies()
-        return httpx2.AsyncHTTPTransport(
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
-            proxy=proxies.get(url.scheme) or proxies.get("all"),
-        )
 
     def _give_up(self, error: Transient) -> Exception:
         if isinstance(error, Unreachable) and not self._successes:

@@ -9,6 +9,7 @@ import re
 from functools import lru_cache
 
 from ragauge.text import phrases
+from ragauge.text.sentences import split_sentences
 
 _LONGEST = 600
 """Characters. A longer sentence says more than that it cannot answer."""
@@ -42,9 +43,14 @@ def is_declining(sentence: str) -> bool:
     return "claim" not in kinds and bool(kinds & {"refusal", "clarifying"})
 
 
-def is_clarifying(sentence: str) -> bool:
+def declines_in_part(text: str) -> bool:
+    """Whether any of its sentences declines."""
+    return any(is_declining(sentence.text) for sentence in split_sentences(text))
+
+
+def asks_to_clarify(text: str) -> bool:
     """Whether it asks which of several things the question meant."""
-    return "clarifying" in _kinds(sentence)
+    return any("clarifying" in _kinds(sentence.text) for sentence in split_sentences(text))
 
 
 def is_pleasantry(sentence: str) -> bool:

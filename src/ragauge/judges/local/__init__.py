@@ -1,0 +1,1 @@
+"""The default judge: small models and rules that run on this machine."""

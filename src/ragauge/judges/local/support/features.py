@@ -1,0 +1,135 @@
+"""What can be measured about a claim and its evidence without the encoder."""
+
+import re
+from difflib import SequenceMatcher
+from itertools import groupby, pairwise
+from math import log1p
+
+import numpy as np
+
+from ragauge.judges.local.support.fields import Ruling
+from ragauge.judges.local.support.figures import Figures
+from ragauge.judges.local.support.source import Match, Source
+from ragauge.judges.local.support.terms import figure_terms, is_figure, stems_of
+from ragauge.text.claims import Assertion
+from ragauge.text.words import NEGATIONS, STOP_WORDS, stem, words
+
+_CAPITALISED = re.compile(r"(?<=[\w,] )[A-Z][\w-]+")
+_ABOUT_SOURCE = re.compile(r"\b(?:passages?|documents?|articles?|context|information|question)\b")
+_ADVICE = re.compile(
+    r"\b(?:important|essential|recommended|consult|vary|varies|best to|be sure|advisable)\b", re.I
+)
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me)\b")
+_ABSOLUTES = frozenset("only all always every never most least any must".split())
+_RELATIONS = frozenset("before after over under above below more less up down".split())
+_SCOPE = 2
+_EPSILON = 1e-6
+
+Features = dict[str, float]
+
+
+def measure(
+    claim: Assertion,
+    terms: list[str],
+    asked: set[str],
+    source: Source,
+    match: Match,
+    premise: str,
+    figures: Figures,
+    rulings: list[Ruling],
+) -> Features:
+    """`terms` are the claim's, in order, and `asked` the question's."""
+    settled = {term for each in figures.found + figures.derived for term in figure_terms(each)}
+    return {
+        **_novelty(claim, terms, asked | settled, source, match),
+        **_coverage(terms, settled, source, match),
+        **_wording(claim.text, premise, source, match),
+        "figures_found": log1p(len(figures.found)),
+        "figures_derived": bool(figures.derived),
+        "figures_misplaced": bool(figures.misplaced),
+        "figures_missing": bool(figures.missing),
+        "figures_at_odds": bool(figures.missing and figures.rivals),
+        "fields_agree": bool(rulings),
+        "about_source": bool(_ABOUT_SOURCE.search(claim.text.lower())),
+        "advice": bool(_ADVICE.search(claim.text)),
+        "first_person": bool(_FIRST_PERSON.search(claim.text)),
+        "introduces": claim.text.endswith(":"),
+        "labelled": ": " in claim.text[:60],
+    }
+
+
+def _novelty(
+    claim: Assertion, terms: list[str], given: set[str], source: Source, match: Match
+) -> Features:
+    """How much of the claim is in words that neither the source nor the question has."""
+    is_new = np.array([t not in source.postings and t not in given for t in match.terms], bool)
+    rarity = source.lexicon.rarity(match.terms)
+    strangeness = is_new * np.clip((0.85 - match.nearest) / 0.5, 0, 1) * rarity
+    new = {term for term, flag in zip(match.terms, is_new, strict=True) if flag}
+    runs = [len(list(run)) for flag, run in groupby(terms, new.__contains__) if flag]
+    names = set(stems_of(" ".join(_CAPITALISED.findall(claim.stated))))
+    return {
+        "length": log1p(len(match.terms)),
+        "new_words": log1p(len(new)),
+        "new_share": float(rarity[is_new].sum() / (rarity.sum() + _EPSILON)),
+        "new_run": log1p(max(runs, default=0)),
+        "strangeness": log1p(strangeness.sum()),
+        "strangest": float(strangeness.max(initial=0)),
+        "strange_share": float(strangeness.sum() / (rarity.sum() + _EPSILON)),
+        "new_names": log1p(len(names & new)),
+        "asked_share": len(given & set(terms) - source.postings.keys()) / max(len(match.terms), 1),
+    }
+
+
+def _coverage(terms: list[str], settled: set[str], source: Source, match: Match) -> Features:
+    """How much of it one line holds, and how much it takes several to piece together."""
+    credit = np.vstack([match.credit, np.zeros(len(match.terms))])
+    credit[:, [is_figure(term) and term in settled for term in match.terms]] = 1
+    total = match.weights.sum() + _EPSILON
+    covered = np.maximum.accumulate(credit) @ match.weights / total
+    pairs = set(pairwise(terms))
+    uncovered = (1 - credit.max(axis=0)) * match.weights
+    return {
+        "best_line": float(covered[0]),
+        "two_lines": float(covered[:2].max()),
+        "all_lines": float(covered[-1]),
+        "uncovered": log1p(uncovered.sum()),
+        "most_uncovered": float(uncovered.max(initial=0)),
+        "pairs_found": len(pairs & source.bigrams) / len(pairs) if pairs else float(covered[0]),
+        "pairs_new": log1p(len(pairs - source.bigrams)),
+        "gist": match.gist,
+    }
+
+
+def _wording(claim: str, premise: str, source: Source, match: Match) -> Features:
+    """Word order and the small words, which is where a near-copy goes wrong."""
+    own, read = words(claim)[:200], words(premise)
+    best = words(source.lines[match.lines[0]].statement.text) if match.lines else []
+    blocks = SequenceMatcher(None, own, best, autojunk=False).get_matching_blocks()
+    length = max(len(own), 1)
+    in_order = sum(block.size for block in blocks)
+    triples = set(zip(own, own[1:], own[2:], strict=False))
+    own_denied, own_stems = _denied(own), set(map(stem, own))
+    return {
+        "in_order": in_order / length,
+        "out_of_order": (sum(word in best for word in own) - in_order) / length,
+        "longest_copy": max(block.size for block in blocks) / length,
+        "triples_found": len(triples & set(zip(read, read[1:], read[2:], strict=False)))
+        / max(len(triples), 1),
+        "negation_added": bool(own_denied) and NEGATIONS.isdisjoint(best),
+        "negation_dropped": bool(_denied(best) & own_stems) and not own_denied,
+        "absolute_added": bool(_ABSOLUTES.intersection(own).difference(read)),
+        "relation_changed": bool(_RELATIONS.intersection(own).difference(best))
+        and bool(_RELATIONS.intersection(best).difference(own)),
+    }
+
+
+def _denied(tokens: list[str]) -> set[str]:
+    """The stems that closely follow a negation."""
+    kept = [word for word in tokens if word in NEGATIONS or word not in STOP_WORDS]
+    return {
+        stem(word)
+        for position, negation in enumerate(kept)
+        if negation in NEGATIONS
+        for word in kept[position + 1 : position + 1 + _SCOPE]
+    }

@@ -1,0 +1,43 @@
+"""Everything that is known about a claim before the encoder reads it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ragauge.judges.local.support.features import Features, measure
+from ragauge.judges.local.support.fields import Fields, Ruling
+from ragauge.judges.local.support.figures import Figures, check_figures
+from ragauge.judges.local.support.source import Match, Source
+from ragauge.judges.local.support.terms import terms_of
+from ragauge.text.claims import Assertion
+from ragauge.text.numbers import find_numbers
+
+
+class Inspection(NamedTuple):
+    claim: Assertion
+    match: Match
+    premise: str
+    figures: Figures
+    rulings: list[Ruling]
+    features: Features
+
+    @property
+    def objection(self) -> Ruling | None:
+        """A field of a record that rules the claim out."""
+        against = (ruling for ruling in self.rulings if ruling.verdict != "supported")
+        return min(against, default=None)
+
+
+def inspect(claims: Sequence[Assertion], source: Source, question: str = "") -> list[Inspection]:
+    fields, asked_numbers = Fields(source), find_numbers(question)
+    asked = terms_of(question, asked_numbers)
+
+    def inspection(claim: Assertion) -> Inspection:
+        numbers = [number for number in find_numbers(claim.text) if not number.incidental]
+        terms = terms_of(claim.text, numbers)
+        match = source.match(terms, asked)
+        premise, rulings = source.premise(match), fields.rule_on(claim.text)
+        figures = check_figures(numbers, asked_numbers, source, match)
+        features = measure(claim, terms, set(asked), source, match, premise, figures, rulings)
+        return Inspection(claim, match, premise, figures, rulings, features)
+
+    return list(map(inspection, claims))

@@ -1,0 +1,5 @@
+"""Fits the heads that judge correctness and relevance."""
+
+from training.answers.fitting import fit
+
+__all__ = ["fit"]

@@ -51,4 +51,4 @@ class Spool:
     def __iter__(self) -> Iterator[Any]:
         decoder = msgspec.json.Decoder()
         for block in self.blocks():
-            yield from decoder.decode_lines(block)
+            yield from map(decoder.decode, block.splitlines())

@@ -6,11 +6,12 @@ with the file.
 
 import gzip
 import io
+import struct
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -157,8 +158,8 @@ def _parse(block: bytes, layout: Layout) -> Lines:
     query = np.cumsum(is_first) - 1
     key = _hashes(documents) + (_hashes(firsts) * _ODD)[query]
 
-    ordered = np.sort(key)
-    if len(repeated := ordered[1:][ordered[1:] == ordered[:-1]]):
+    # Half of each key sorts twice as fast, and nearly always settles it.
+    if len(_repeated(key.astype(np.uint32))) and len(repeated := _repeated(key)):
         row = np.flatnonzero(key == repeated[0])[1]
         raise _BadLine(
             starts[row, 0] - 1,
@@ -168,14 +169,19 @@ def _parse(block: bytes, layout: Layout) -> Lines:
     return Lines(names, query, documents, key, values)
 
 
+def _repeated(keys: NDArray[Any]) -> NDArray[Any]:
+    ordered = np.sort(keys)
+    return ordered[1:].compress(ordered[1:] == ordered[:-1])
+
+
 def _fields(text: NDArray[np.uint8], layout: Layout) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Where each field starts and ends: a row for each line that is not blank or a comment."""
     count = len(layout.fields)
     gaps = np.flatnonzero(text <= _SPACE)
     starts, ends = gaps[:-1] + 1, gaps[1:]
-    kinds = text[gaps[:-1]]
+    kinds = text.take(gaps[:-1])
     opens_line = (kinds == _NEWLINE) | (kinds == ord("\r"))
-    filled = ends > starts
+    filled = ends != starts
     last = len(filled) - int(not filled[-1])
     if filled[:last].all():
         starts, ends, opens_line = starts[:last], ends[:last], opens_line[:last]
@@ -205,6 +211,7 @@ def _words(
     ends: NDArray[np.int64],
     padding: np.uint64 | None = None,
 ) -> Words:
+    starts = np.ascontiguousarray(starts)
     lengths = ends - starts
     longest = int(lengths.max(initial=1)) + (padding is not None)
     if longest > FIELD_BYTES:
@@ -228,7 +235,7 @@ def _numbers(
     try:  # a JSON parser is the quickest way from digits to floats
         numbers = _decode_numbers(b"".join((b"[", cells.data, b"0]")))
         if len(numbers) == len(starts) + 1:
-            return np.fromiter(numbers, np.float64, len(starts))
+            return np.frombuffer(struct.pack(f"{len(numbers)}d", *numbers))[:-1]
     except (msgspec.MsgspecError, TypeError):
         pass
     values = np.array([_number(bytes(cell[:-1])) for cell in cells], np.float64)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ragauge.core.errors import InputError
+from ragauge.datasets.limits import MEGABYTE
 from ragauge.datasets.matching import EXAMPLES, mismatch_note
 from ragauge.datasets.trec import QRELS, RUN, Lines, Scattered, TrecFile, Words, text_of
 from ragauge.datasets.values import quoted
@@ -34,6 +35,8 @@ class TrecRankings:
 
 def read_trec(qrels: Path, run: Path, *, level: int = 1, depth: int | None = None) -> TrecRankings:
     """Grades from `level` up are relevant. Only each query's best `depth` results count."""
+    # Once it has freed a large array, glibc reuses memory in place of mapping it for each block.
+    np.empty(16 * MEGABYTE, np.uint8)
     judgments = _Judgments(TrecFile(qrels, QRELS))
     blocks = _each_block(TrecFile(run, RUN), lambda lines: _hits(lines, judgments, depth))
     if not any(len(block.names) for block in blocks):

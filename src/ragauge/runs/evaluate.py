@@ -15,7 +15,7 @@ from ragauge.core.results import Outcome, Result
 from ragauge.core.sample import OUTPUT_FIELDS
 from ragauge.core.score import Score
 from ragauge.datasets.reading import open_data
-from ragauge.judges.factory import make_judge
+from ragauge.judges.factory import LOCAL, make_judge
 from ragauge.judges.panel import same_family_warning
 from ragauge.metrics.base import BatchMetric, Metric
 from ragauge.metrics.catalogue import choose_metrics, resolve_metrics
@@ -96,7 +96,7 @@ class _Evaluation:
 
     async def estimate(self) -> Estimate:
         scorer = Scorer([m for m in self.scorer.metrics if m.needs], self.judge, self.settled)
-        if set(self.options.judge) - {"local"} or self.options.escalate:
+        if self.judge.info.name != LOCAL or "embeddings" in self.judge.info.parameters:
             async for _ in scorer.score_all(Result(sample, {}) for sample in self.data):
                 pass
         return Estimate(len(self.data), list(self.info.metrics), self.judge.usage)
@@ -110,6 +110,8 @@ class _Evaluation:
             with self._timing("score"):
                 await self._score(rows)
             await self.judge.finish()
+            if self.info.judge:  # it now knows which parameters the server took
+                self.info = replace(self.info, judge=self.judge.info)
             run = self._as_run(self._outcome())
             if self.gate:
                 run = self._as_run(replace(run.outcome, gate=self.gate.decide(run)))

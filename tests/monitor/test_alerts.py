@@ -127,7 +127,9 @@ def test_scoring_that_stalls(store, monkeypatch):
 def scored_days(store, means, metric="faithfulness", **details):
     for days_ago, mean in enumerate(reversed(means)):
         for value in (mean - 0.05, mean + 0.05):
-            traffic(store, days_ago * DAY + HOUR, days_ago * DAY, 5, scores={metric: value}, **details)
+            traffic(
+                store, days_ago * DAY + HOUR, days_ago * DAY, 5, scores={metric: value}, **details
+            )
 
 
 def test_a_sudden_fall_fires_until_the_baseline_is_pinned(any_store):

@@ -47,7 +47,9 @@ def test_any_stretch_of_time_counts_exactly_its_traces(store):
     record_spans(store, [span(1, at=at, trace=f"{n + 1:032x}") for n, at in enumerate(times)])
     for _ in range(25):
         since, until = sorted(START + 300 * chance.randrange(40 * 288) for _ in range(2))
-        assert summarize_traffic(store, since, until)["traces"] == sum(since <= t < until for t in times)
+        assert summarize_traffic(store, since, until)["traces"] == sum(
+            since <= t < until for t in times
+        )
     january = sum(at < 1_801_440_000 for at in times)
     months = series(store, START, START + 40 * DAY, "month")
     assert [point["traces"] for point in months] == [january, 150 - january]
@@ -85,11 +87,15 @@ def test_filters_and_pages(any_store):
     ids = [spans[0].trace_id for spans in made]
 
     def found(**wanted):
-        return [ids.index(t.trace_id) for t in search_traces(any_store, TraceFilter(**wanted)).traces]
+        return [
+            ids.index(t.trace_id) for t in search_traces(any_store, TraceFilter(**wanted)).traces
+        ]
 
     assert found() == [2, 1, 0]
     assert found(text="100%") == found(flags=("error",)) == found(metric="own", below=0.5) == [0]
-    assert found(text="возврат где") == found(text=ids[1]) == found(metric="own", model="other") == [1]
+    assert (
+        found(text="возврат где") == found(text=ids[1]) == found(metric="own", model="other") == [1]
+    )
     assert found(slower_than=5) == found(flags=("empty_retrieval",), since=START + 2) == [2]
     pages, cursor = [], None
     for _ in ids:

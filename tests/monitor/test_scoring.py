@@ -67,7 +67,10 @@ def test_several_servers_score_each_trace_once(any_store):
 
 def test_a_late_span_rescores_only_if_it_changes_the_sample(any_store):
     (trace_id,) = record(any_store, 1)
-    late = [span(8, None, None, 1, trace=trace_id), span(9, "RETRIEVER", documents("b"), 1, trace=trace_id)]
+    late = [
+        span(8, None, None, 1, trace=trace_id),
+        span(9, "RETRIEVER", documents("b"), 1, trace=trace_id),
+    ]
     for spans, calls, mean in (([], 1, 0.25), (late[:1], 1, 0.25), (late, 2, 0.5), (late, 2, 0.5)):
         record_spans(any_store, spans)
         score_waiting(any_store, OWN)
@@ -80,7 +83,9 @@ def test_a_dead_servers_trace_passes_on_and_its_late_result_is_ignored(any_store
     dead, heir = ScoringQueue(any_store), ScoringQueue(any_store)
     (job,) = dead.claim(5, now, Budget(), FAR_FUTURE)
     assert heir.claim(5, now + LEASE_SECONDS - 1, Budget(), FAR_FUTURE) == []
-    assert heir.claim(5, now + LEASE_SECONDS + 1, Budget(), FAR_FUTURE) == [job._replace(attempts=1)]
+    assert heir.claim(5, now + LEASE_SECONDS + 1, Budget(), FAR_FUTURE) == [
+        job._replace(attempts=1)
+    ]
     dead.finish(job, TraceResult({"own": Score.of(1)}), now, DayOfScoring())
     assert heir.result(trace_id) is None
 

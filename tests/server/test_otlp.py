@@ -31,7 +31,15 @@ def json_request(*spans):
 
 
 def test_protobuf_keeps_every_part_of_a_span(any_store, serve):
-    attributes = {"s": "", "z": "nul\0", "i": -3, "f": 0.5, "b": False, "l": [1, []], "m": {"k": "v"}}
+    attributes = {
+        "s": "",
+        "z": "nul\0",
+        "i": -3,
+        "f": 0.5,
+        "b": False,
+        "l": [1, []],
+        "m": {"k": "v"},
+    }
     sent = span(2, None, attributes, 1, error="broke", remote_parent=True, resource={"a": "b"})
     response = send(serve(any_store), [sent])
     assert (response.status_code, response.content) == (200, b"")
@@ -40,7 +48,10 @@ def test_protobuf_keeps_every_part_of_a_span(any_store, serve):
 
 @pytest.mark.parametrize(
     ("write_id", "code"),
-    [(str.upper, 2), (lambda id_: base64.b64encode(bytes.fromhex(id_)).decode(), "STATUS_CODE_ERROR")],
+    [
+        (str.upper, 2),
+        (lambda id_: base64.b64encode(bytes.fromhex(id_)).decode(), "STATUS_CODE_ERROR"),
+    ],
 )
 def test_json_ids_numbers_and_enums(store, serve, write_id, code):
     given = {

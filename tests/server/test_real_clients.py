@@ -66,7 +66,7 @@ def build_graph(chat_style):
         return graph.add_conditional_edges("model", tools_condition).compile()
 
     model = FakeMessagesListChatModel(responses=[answer])
-    graph = StateGraph(TypedDict("State", {"question": str, "context": list, "answer": str}))  # noqa: UP013
+    graph = StateGraph(TypedDict("State", {"question": str, "context": list, "answer": str}))
     graph.add_node("retrieve", lambda state: {"context": Handbook().invoke(state["question"])})
     graph.add_node("generate", lambda state: {"answer": model.invoke(f"Use {state}").content})
     return graph.add_edge(START, "retrieve").add_edge("retrieve", "generate").compile()

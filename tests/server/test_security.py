@@ -43,7 +43,9 @@ def test_a_browser_signs_in_and_returns_to_its_page(store, serve):
 
     signed = client.post("/login", data={"token": "secret", "next": "/traces?text=a"})
     assert signed.headers["location"] == "/traces?text=a"
-    assert "HttpOnly" in signed.headers["set-cookie"] and "secret" not in signed.headers["set-cookie"]
+    assert (
+        "HttpOnly" in signed.headers["set-cookie"] and "secret" not in signed.headers["set-cookie"]
+    )
     assert client.get(SUMMARY).status_code == 200
     for elsewhere in ("//example.org", "/\\example.org", "https://example.org"):
         signed = client.post("/login", data={"token": "secret", "next": elsewhere})

@@ -137,7 +137,10 @@ def test_the_log_has_one_line_a_query():
 
 
 def leak(secret):
-    with pytest.raises(KeyError), span("ask", inputs={secret: f"to\n{secret}"}, user=secret) as root:
+    with (
+        pytest.raises(KeyError),
+        span("ask", inputs={secret: f"to\n{secret}"}, user=secret) as root,
+    ):
         root.set(metadata={"card": 4111111111111111}, output=secret)
         span("search", "retrieval", documents=[{"text": secret, "source": secret}]).end()
         span("write", "generation", model="m").end()

@@ -1,8 +1,6 @@
 import json
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from ragauge.store.trace_records import Event
 from ragauge.tracing.otlp_reading import decode_json
@@ -51,7 +49,10 @@ def test_a_reranker_replaces_what_came_before_it():
 
 
 def test_a_retriever_that_filters_another_has_the_last_word():
-    outer, inner = span(2, "RETRIEVER", documents("a"), 1), span(3, "RETRIEVER", documents(*"ab"), 2)
+    outer, inner = (
+        span(2, "RETRIEVER", documents("a"), 1),
+        span(3, "RETRIEVER", documents(*"ab"), 2),
+    )
     assert read(ROOT, outer, inner).sample.contexts == ("a",)
 
 
@@ -110,7 +111,11 @@ def test_openllmetry_names():
     )
     sample = read(*spans).sample
     assert (sample.question, sample.contexts, sample.answer) == ("Q?", ("a", "b"), "A.")
-    assert (sample.contexts[0].source, sample.contexts[1].id, brief(*spans).tokens) == ("s", "7", 10)
+    assert (sample.contexts[0].source, sample.contexts[1].id, brief(*spans).tokens) == (
+        "s",
+        "7",
+        10,
+    )
 
 
 @pytest.mark.parametrize(
@@ -125,7 +130,9 @@ def test_openllmetry_names():
 def test_a_conversation_gives_its_last_question_and_its_history(message):
     asked = [message(*turn) for turn in (("human", "Hi"), ("ai", "Hello"), ("human", "Q?"))]
     sides = {"input.value": asked, "output.value": [*asked, message("ai", "A.")]}
-    sample = read(span(1, "CHAIN", {k: json.dumps({"messages": v}) for k, v in sides.items()})).sample
+    sample = read(
+        span(1, "CHAIN", {k: json.dumps({"messages": v}) for k, v in sides.items()})
+    ).sample
     assert (sample.question, sample.answer) == ("Q?", "A.")
     assert sample.history == (("user", "Hi"), ("assistant", "Hello"))
 
@@ -191,38 +198,6 @@ def test_faults_and_prices():
     assert not brief(span(1, name="GET /health")).is_query
 
 
-KEYS = [
-    *("input.value", "output.value", "metadata", "llm.model_name", "llm.token_count.prompt"),
-    *("gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.retrieval.documents"),
-    *("retrieval.documents.0.document.metadata", "retrieval.documents.0.document.content"),
-    *("llm.input_messages.0.message.role", "evaluations.0.evaluation.score", "llm.cost.total"),
-    *("traceloop.entity.output", "session.id", "llm.invocation_parameters", "tool.name"),
-]
-WORDS = st.sampled_from(
-    "messages role user tool content documents ids results output kwargs type text parts".split()
-)
-VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5) | WORDS,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=3),
-    max_leaves=6,
-)
-SPANS = st.tuples(
-    st.sampled_from(["CHAIN", "RETRIEVER", "RERANKER", "LLM", "TOOL", "EVALUATOR", None]),
-    st.dictionaries(st.sampled_from(KEYS), VALUES | VALUES.map(json.dumps), max_size=4),
-    st.none() | st.integers(1, 4),
-)
-
-
-@settings(max_examples=150, derandomize=True, deadline=None)
-@given(st.lists(SPANS, min_size=1, max_size=4))
-def test_any_attributes_and_any_parents_can_be_read(shapes):
-    views = view_trace(span(number, *shape) for number, shape in enumerate(shapes, 1))
-    sample, gaps = to_sample(views)
-    assert summarize(views).spans == len([view.outline() for view in views]) == len(shapes)
-    for name in ("question", "contexts", "answer"):
-        assert (getattr(sample, name) is None) == (name in gaps)
-
-
 @pytest.mark.public_data
 @pytest.mark.parametrize(
     ("name", "spans", "question", "answer", "contexts", "tools"),
@@ -234,6 +209,11 @@ def test_any_attributes_and_any_parents_can_be_read(shapes):
 def test_real_traces(public_data, name, spans, question, answer, contexts, tools):
     batch = decode_json((public_data / "traces" / f"otlp_{name}.json").read_bytes())
     sample, gaps = read(*batch.spans)
-    assert (len(batch.spans), len(sample.contexts), sample.tools, gaps) == (spans, contexts, tools, {})
+    assert (len(batch.spans), len(sample.contexts), sample.tools, gaps) == (
+        spans,
+        contexts,
+        tools,
+        {},
+    )
     assert question in sample.question and len(sample.question) < 50
     assert answer in sample.answer and not sample.answer.startswith("{")

@@ -48,7 +48,10 @@ def test_a_decorated_pipeline_becomes_a_sample(finished):
     assert to_sample(view_trace(spans.values())).sample.to_record() == {
         "id": spans["ask"].trace_id,
         "question": "How long?",
-        "contexts": [{"id": "7", "source": "faq.md", "score": 0.5, "text": "Five days."}, "Or six."],
+        "contexts": [
+            {"id": "7", "source": "faq.md", "score": 0.5, "text": "Five days."},
+            "Or six.",
+        ],
         "answer": "Five.",
     }
 
@@ -96,8 +99,8 @@ def test_threads_and_pools_keep_each_request_in_its_own_trace(finished):
         list(requests.map(request, "ab"))
     pool.submit(step, "later").result()
     assert parent_names(finished()) == {
-        **{"a": None, "a-task": "a", "a-thread": "a", "later": None},
-        **{"b": None, "b-task": "b", "b-thread": "b"},
+        "a": None, "a-task": "a", "a-thread": "a", "later": None,
+        "b": None, "b-task": "b", "b-thread": "b",
     }
 
 
@@ -241,7 +244,11 @@ def test_seeding_the_random_module_does_not_repeat_ids(finished):
 
 
 def test_the_apps_own_tracer_is_joined_and_left_alone(finished):
-    theirs, provider, global_one = InMemorySpanExporter(), TracerProvider(), otel.get_tracer_provider()
+    theirs, provider, global_one = (
+        InMemorySpanExporter(),
+        TracerProvider(),
+        otel.get_tracer_provider(),
+    )
     provider.add_span_processor(SimpleSpanProcessor(theirs))
     tracer = provider.get_tracer("app")
     with tracer.start_as_current_span("http") as request, span("ours"):

@@ -75,7 +75,12 @@ class OnlineScoring:
             await asyncio.sleep(POLL_SECONDS)
         await self.aclose()
 
-    async def drain(self, due_by: Callable[[], float], should_pause: Callable[[], bool]) -> int:
+    async def drain(
+        self,
+        due_by: Callable[[], float],
+        should_pause: Callable[[], bool],
+        on_scored: Callable[[int], None] = lambda count: None,
+    ) -> int:
         """Score until nothing is due. Return how many traces that was."""
         done = 0
         running: set[asyncio.Task[None]] = set()
@@ -92,6 +97,7 @@ class OnlineScoring:
                 finished, running = await asyncio.wait(running, return_when="FIRST_COMPLETED")
                 await asyncio.gather(*finished)
                 done += len(finished)
+                on_scored(len(finished))
         finally:
             for task in running:
                 task.cancel()
@@ -128,7 +134,11 @@ class OnlineScoring:
         self.problem = None if worked else failures[0]
 
 
-def score_waiting(store: Store, options: ServeOptions | None = None) -> int:
+def score_waiting(
+    store: Store,
+    options: ServeOptions | None = None,
+    on_scored: Callable[[int], None] = lambda count: None,
+) -> int:
     """Score the queue now, in this process, without waiting for late spans. Return the count."""
     scoring = OnlineScoring(store, options or ServeOptions())
     while TraceRecords(store).settle(FAR_FUTURE, summarizer()):
@@ -136,7 +146,7 @@ def score_waiting(store: Store, options: ServeOptions | None = None) -> int:
 
     async def work() -> int:
         try:
-            return await scoring.drain(lambda: FAR_FUTURE, lambda: False)
+            return await scoring.drain(lambda: FAR_FUTURE, lambda: False, on_scored)
         finally:
             await scoring.aclose()
 

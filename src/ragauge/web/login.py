@@ -1,38 +1,15 @@
 """Signing in with the token, in a browser."""
 
-import html
 import re
 import time
 from urllib.parse import parse_qs
 
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
+from ragauge.web.pages.rendering import render
 from ragauge.web.security import COOKIE, LOGIN, SESSION_SECONDS, is_token, session_value
-
-PAGE = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Sign in · ragauge</title>
-<link rel="icon" href="data:,">
-<link rel="stylesheet" href="/static/ragauge.css">
-<main class="login">
-  <h1>Sign in to ragauge</h1>
-  <form method="post" action="/login">
-    <p>Enter the token that this server was started with. Whoever runs it can give it to you.</p>
-    {problem}
-    <input type="hidden" name="next" value="{next}">
-    <label>Token
-      <input type="password" name="token" autocomplete="current-password" required autofocus>
-    </label>
-    <button class="primary">Sign in</button>
-  </form>
-</main>
-</html>
-"""
-WRONG = '<p class="error" role="alert">That is not this server’s token.</p>'
 
 
 async def login(request: Request) -> Response:
@@ -48,8 +25,7 @@ async def login(request: Request) -> Response:
         return response
     if request.method != "POST" or not is_token(given.get("token", "").strip(), token):
         is_wrong = request.method == "POST"
-        page = PAGE.format(problem=WRONG if is_wrong else "", next=html.escape(wanted))
-        return HTMLResponse(page, 401 if is_wrong else 200)
+        return render(request, "login.html", 401 if is_wrong else 200, is_wrong=is_wrong, to=wanted)
     response.set_cookie(
         COOKIE,
         session_value(token, int(time.time()) + SESSION_SECONDS),

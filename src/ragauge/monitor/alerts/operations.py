@@ -69,7 +69,9 @@ def check_silence(store: Store, watch: Watch) -> Reading:
         return total_of(store, since, until, **options)["spans"].count
 
     stretch = min(quiet, 7 * DAY)
-    shifts: list[float] = [shift for shift in (DAY, 7 * DAY) if shift >= stretch and traces(None, last - shift)]
+    shifts: list[float] = [
+        shift for shift in (DAY, 7 * DAY) if shift >= stretch and traces(None, last - shift)
+    ]
     expected = min(traces(last - shift, last - shift + stretch) for shift in shifts or [stretch])
     if watch.firing or expected >= rule.min_count:
         usual = "" if watch.firing else f" {expected:,} usually come in that time."

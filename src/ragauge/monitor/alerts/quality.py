@@ -1,7 +1,7 @@
 """Checking a quality score, from traces or from golden runs."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from ragauge.monitor.alerts.evidence import BLOCK_DAYS, Level, Noise, best_level
@@ -33,6 +33,11 @@ def check_traces(store: Store, watch: Watch) -> Reading:
         buckets = read_rollups(store, since, until, **options)
         return _by_day((start, totals[source]) for start, _, totals in buckets)
 
+    return check_days(days, watch)
+
+
+def check_days(days: Callable[[float, float], Mapping[int, Moments]], watch: Watch) -> Reading:
+    """`days` gives the scores between two moments, by day."""
     first, start = _periods(watch)
     usual, recent = days(first, start // DAY * DAY), days(start, watch.now)
     return judge_days(watch, usual, list(recent.values()), watch.rule.min_count, MIN_BASELINE_DAYS)

@@ -18,7 +18,19 @@ from ragauge.web.pages import (
 )
 from ragauge.web.pages.rendering import show_missing
 
-PAGES = (runs, run, rows, compare, review, reviewers, questions, labelling, datasets, traces, monitor)
+PAGES = (
+    runs,
+    run,
+    rows,
+    compare,
+    review,
+    reviewers,
+    questions,
+    labelling,
+    datasets,
+    traces,
+    monitor,
+)
 
 
 def install(app: Starlette) -> None:

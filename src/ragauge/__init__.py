@@ -12,6 +12,7 @@ _HOMES = {
     "core.results": ("Result",),
     "core.sample": ("Sample", "Chunk"),
     "core.score": ("Score",),
+    "generate.testset": ("generate_testset", "agenerate_testset"),
     "metrics.base": ("Metric", "metric"),
     "metrics.rubrics": ("Rubric",),
     "metrics.rules": ("KeywordDensity", "Regex"),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ragauge.cli import options as shared
-from ragauge.cli.options import pairs, print_json
+from ragauge.cli.options import listed, pairs, print_json
 from ragauge.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -110,9 +110,6 @@ def _check_outputs(out: tuple[Path, ...], docs: tuple[str, ...], extend: str | N
 def _request(flags: dict[str, Any], progress: "Progress") -> "Request":
     from ragauge.generate.request import Request
     from ragauge.models.chat import LlmOptions
-
-    def listed(values: tuple[str, ...]) -> list[str]:
-        return [item.strip() for value in values for item in value.split(",") if item.strip()]
 
     as_given = ("count", "model", "extend", "from_titles", "extractor", "graph", "seed")
     return Request(

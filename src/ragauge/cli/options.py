@@ -57,6 +57,11 @@ def print_json(document: Any) -> None:
     sys.stdout.buffer.write(text + b"\n")
 
 
+def listed(values: Iterable[str]) -> list[str]:
+    """Read a repeatable flag whose arguments may hold several items, with commas between."""
+    return [item.strip() for value in values for item in value.split(",") if item.strip()]
+
+
 def pairs(values: Iterable[str], flag: str) -> dict[str, str]:
     """Read the KEY=VALUE arguments of a repeatable flag."""
     found = {}

@@ -67,7 +67,9 @@ class Corpus:
         """Where a section stands, as in "Acme's 2022 annual report › Revenue"."""
         scope = self.scope(section)
         top = str(scope) if scope.company else self.document(section).title
-        return " › ".join(dict.fromkeys(filter(None, (top, *self.graph.sections[section].headings[-2:]))))
+        return " › ".join(
+            dict.fromkeys(filter(None, (top, *self.graph.sections[section].headings[-2:])))
+        )
 
     def sentences(self, passage: Passage) -> list[Passage]:
         """Its sentences, list items and table rows."""
@@ -125,7 +127,9 @@ class Corpus:
         weights = {term: self.index.rarity(term) for term in terms(question)}
         held = set(terms(text))
         total = sum(weights.values())
-        return sum(weight for term, weight in weights.items() if term in held) / total if total else 0
+        return (
+            sum(weight for term, weight in weights.items() if term in held) / total if total else 0
+        )
 
 
 def _scopes_by_source(documents: Sequence[Document]) -> dict[str, Scope]:

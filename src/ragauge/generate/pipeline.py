@@ -48,7 +48,9 @@ async def generate(sources: Any, request: Request, store: Store) -> Testset:
             f"Name the model that is to write the questions:\n{CHOICES}\n"
             "Or, for a feed, --from-titles makes rows with no model."
         )
-    writer = open_writer(request.model, cache, request.llm) if request.model and needs_model else None
+    writer = (
+        open_writer(request.model, cache, request.llm) if request.model and needs_model else None
+    )
     try:
         return await _Generation(request, store, cache, writer).run(sources)
     finally:
@@ -190,15 +192,17 @@ class _Generation:
                 return "the model gives no usable reply"
             return ""
 
-        await filling.run(author, verifier, must_stop, self._request.progress("Questions", self._count))
+        await filling.run(
+            author, verifier, must_stop, self._request.progress("Questions", self._count)
+        )
         await asker.client.finish()
         if self._request.llm.dry_run:
-            await verifier.examine(_stand_ins(planner, author.unanswered))
+            await verifier.verdicts(_stand_ins(planner, author.unanswered))
         elif asker.failures and not any(h.verified for h in filling.harvests.values()):
             raise ModelError(f"No question was written: {asker.failures.most_common(1)[0][0]}")
 
     def _with_free_ids(self, rows: list[Sample]) -> list[Sample]:
-        """An earlier row keeps its id when its question is edited, so a new one may meet that id."""
+        """An earlier row keeps its id through an edit, so a new one may meet that id."""
         taken = {row.id for row in self._earlier}
         return [
             replace(row, id=next(key for n in count(2) if (key := f"{row.id}-{n}") not in taken))

@@ -17,7 +17,8 @@ LEAST_ON_TOPIC = 0.25
 _POINTS_AT_TEXT = re.compile(
     r"""(?ix) \b(?:
       (?:this|that|these|the|the\ (?:above|given|provided|following|first|second))
-      \ (?:passages?|excerpts?|paragraphs?|snippets?|sentence|text|context)\b(?!\ (?:of|window|messag))
+      \ (?:passages?|excerpts?|paragraphs?|snippets?|sentence|text|context)\b
+      (?!\ (?:of|window|messag))
     | (?:this|the\ (?:above|given|provided|following))
       \ (?:document|section|table|article|page|report|list|chapter|filing)
     | (?:in|to|from|by)\ the\ (?:document|section|table|article|author)(?=\s*[?,.]|\ above|\ below)

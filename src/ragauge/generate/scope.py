@@ -14,13 +14,16 @@ _COMPANY = re.compile(
     r"(?:(?i:inc|corp|corporation|company|co|plc|ltd|limited|llc|gmbh)|AG|SE|N\.V|S\.A)\b"
 )
 _DATE = r"(?:[A-Z][a-z]+ \d{1,2}, ?|\d{1,2}\.? [A-Z][a-zä]+ )\d{4}"
-_PERIODS = (
-    (re.compile(rf"(?i:quarter(?:ly period)? ended:?)\s+({_DATE})"), "report for the quarter ended {}"),
-    (re.compile(rf"(?i:for the (?:fiscal )?year ended:?)\s+({_DATE})"), "{year} annual report"),
-    (re.compile(r"(?i)((?:fiscal|Q[1-4]|full.year) (?:year )?20\d\d) (?:\w+ )?results"), "{} results"),
-    (re.compile(r"(?i)(?:annual report|geschäftsbericht|jahresbericht)\W+(20\d\d)"), "{} annual report"),
-    (re.compile(r"(?i)(20\d\d) annual report"), "{} annual report"),
-)  # fmt: skip
+_PERIODS = [
+    (re.compile(cue), wording)
+    for cue, wording in (
+        (rf"(?i:quarter(?:ly period)? ended:?)\s+({_DATE})", "report for the quarter ended {}"),
+        (rf"(?i:for the (?:fiscal )?year ended:?)\s+({_DATE})", "{year} annual report"),
+        (r"(?i)((?:fiscal|Q[1-4]|full.year) (?:year )?20\d\d) (?:\w+ )?results", "{} results"),
+        (r"(?i)(?:annual report|geschäftsbericht|jahresbericht)\W+(20\d\d)", "{} annual report"),
+        (r"(?i)(20\d\d) annual report", "{} annual report"),
+    )
+]
 _NOT_OF_A_NAME = re.compile(
     r"(?i)^(?:(?:the|die|der|our|this|a|an|of|by|about|each|form|report|10-[KQ]|[\d-]+)(?: |$))+"
 )

@@ -65,8 +65,8 @@ class Verifier:
             for position, draft in enumerate(outcomes)
             if isinstance(draft, Draft) and not draft.computed
         }
-        for position, outcome in zip(unread, await self.examine([*unread.values()]), strict=True):
-            outcomes[position] = outcome
+        for position, verdict in zip(unread, await self.verdicts([*unread.values()]), strict=True):
+            outcomes[position] = self._conclude(unread[position], verdict)
 
         for position, outcome in enumerate(outcomes):
             if isinstance(outcome, Draft):
@@ -76,11 +76,9 @@ class Verifier:
                     self._asked.add(outcome.question, outcome.answer)
         return outcomes
 
-    async def examine(self, drafts: Sequence[Draft]) -> list[Draft | Rejection]:
+    async def verdicts(self, drafts: Sequence[Draft]) -> list[Examined | None]:
         """The reader's part alone."""
-        rivals = [self._rivals(draft) for draft in drafts]
-        verdicts = await self._examiner.examine([*map(self._case, drafts, rivals)])
-        return [*map(self._conclude, drafts, rivals, verdicts)]
+        return await self._examiner.examine([*map(self._case, drafts)])
 
     def _repeats(self, draft: Draft) -> str | None:
         return "repeats another question" if self._asked.has(draft.question, draft.answer) else None
@@ -93,8 +91,8 @@ class Verifier:
         hits = self._corpus.search(draft.question, RIVALS + 2)
         return [hit for hit in hits if not any(map(hit.overlaps, draft.passages))][:RIVALS]
 
-    def _case(self, draft: Draft, rivals: list[Passage]) -> Case:
-        corpus = self._corpus
+    def _case(self, draft: Draft) -> Case:
+        corpus, rivals = self._corpus, self._rivals(draft)
         return Case(
             draft.question,
             draft.answer,
@@ -105,14 +103,13 @@ class Verifier:
             tuple(Excerpt(corpus.place(hit.section), corpus.headed_text(hit)) for hit in rivals),
         )
 
-    def _conclude(
-        self, draft: Draft, rivals: list[Passage], verdict: Examined | None
-    ) -> Draft | Rejection:
+    def _conclude(self, draft: Draft, verdict: Examined | None) -> Draft | Rejection:
         if verdict is None:
             return Rejection(draft.scenario, "the model gave no verdict")
         if reason := fault(draft.scenario, verdict):
             return Rejection(draft.scenario, reason)
-        same = [hit for hit, said in zip(rivals, verdict.rivals, strict=True) if said == "same"]
+        rivals = zip(self._rivals(draft), verdict.rivals, strict=True)
+        same = [hit for hit, said in rivals if said == "same"]
         return replace(draft, equivalents=tuple(self._narrowed(hit, draft) for hit in same))
 
     def _narrowed(self, passage: Passage, draft: Draft) -> Passage:
@@ -121,7 +118,9 @@ class Verifier:
 
         def fit(sentence: Passage) -> float:
             text = corpus.text(sentence)
-            return 2 * corpus.coverage(draft.reference, text) + corpus.coverage(draft.question, text)
+            return 2 * corpus.coverage(draft.reference, text) + corpus.coverage(
+                draft.question, text
+            )
 
         return max(corpus.sentences(passage), key=fit, default=passage)
 

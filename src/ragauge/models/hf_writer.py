@@ -43,7 +43,13 @@ class HfWriter:
         self._tokenizer: Any = None
 
     async def write(
-        self, system: str, user: str, *, max_tokens: int = 256, opening: str = "", favoured: str = ""
+        self,
+        system: str,
+        user: str,
+        *,
+        max_tokens: int = 256,
+        opening: str = "",
+        favoured: str = "",
     ) -> Answered[str]:
         """The reply starts with `opening`, and leans toward the words of `favoured`.
 

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import math
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -33,10 +33,12 @@ def write_run_report(run: Run, path: Path) -> None:
     _write(path, "run_report.html", run=run, **context)
 
 
-def write_comparison_report(comparison: Comparison, path: Path) -> None:
-    metric = leading_metric(comparison)
-    plots = tradeoffs(comparison, metric)
-    _write(path, "comparison_report.html", comparison=comparison, metric=metric, tradeoffs=plots)
+def write_comparison_report(
+    comparison: Comparison, path: Path, metric: str | None = None, conclusions: Sequence[str] = ()
+) -> None:
+    metric = metric or leading_metric(comparison)
+    shown = {"metric": metric, "tradeoffs": tradeoffs(comparison, metric), "lead": conclusions}
+    _write(path, "comparison_report.html", comparison=comparison, **shown)
 
 
 def _survey(run: Run, overview: Overview) -> tuple[dict[str, list[Bin]], set[int]]:

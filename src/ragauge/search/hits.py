@@ -1,11 +1,16 @@
 """What every index returns."""
 
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Scores = NDArray[np.float32]
+Item = TypeVar("Item", bound=Hashable)
+
+FUSION_OFFSET = 60
 
 
 class Hit(NamedTuple):
@@ -23,3 +28,12 @@ def best_hits(scores: Scores, k: int) -> list[Hit]:
     contenders = np.flatnonzero(scores >= lowest)
     ranked = contenders[np.argsort(-scores[contenders], kind="stable")][:k]
     return [Hit(int(position), float(scores[position])) for position in ranked]
+
+
+def fuse(*rankings: Sequence[Item]) -> list[Item]:
+    """Reciprocal rank fusion, which needs no common scale. Ties go to the first ranking."""
+    scores: defaultdict[Item, float] = defaultdict(float)
+    for ranking in rankings:
+        for rank, item in enumerate(ranking, 1):
+            scores[item] += 1 / (FUSION_OFFSET + rank)
+    return sorted(scores, key=scores.__getitem__, reverse=True)

@@ -15,8 +15,8 @@ _EMPTY_WORDS = STOP_WORDS | frozenset(
     """
     include includes included including related primarily compared following certain based using
     use used million billion thousand percent approximately respectively due shall see total new
-    year years ended made make makes like get gets two three first second third fourth quarter fiscal
-    increased decreased partially offset
+    year years ended made make makes like get gets two three first second third fourth quarter
+    fiscal increased decreased partially offset
     der die das den dem des ein eine einer eines einem einen und oder aber auch als wie von vom zu
     zum zur mit für auf aus bei nach über unter durch gegen im am um ist sind war waren wird werden
     wurde wurden hat haben hatte nicht sich sie er es dass diese dieser dieses sein seine ihre

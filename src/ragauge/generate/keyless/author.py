@@ -153,7 +153,9 @@ class KeylessAuthor:
             return "is too vague"
         years = set(YEAR.findall(f"{before} {after}"))
         lost_year = years - {scope.year} and not YEAR.search(question)
-        if lost_year or (_PART_OF_YEAR.search(fact.statement) and not _PART_OF_YEAR.search(question)):
+        if lost_year or (
+            _PART_OF_YEAR.search(fact.statement) and not _PART_OF_YEAR.search(question)
+        ):
             return "does not name the period"
         return ""
 

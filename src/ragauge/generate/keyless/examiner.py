@@ -21,10 +21,12 @@ from ragauge.text.words import content_words
 LEAST_COVERAGE = 0.6
 LEAST_ENTAILMENT = 0.5
 PROMPT = (
-    "Read this and answer the question. If the question is unanswerable, say \"unanswerable\".\n\n"
+    'Read this and answer the question. If the question is unanswerable, say "unanswerable".\n\n'
     "{text}\n\n{question}"
 )
-_SCOPE_IN_FRONT = re.compile(r"^(?:According to .+? (?:report|results|documents)(?: for .+?\d{4})?|At [^,]+), ")
+_SCOPE_IN_FRONT = re.compile(
+    r"^(?:According to .+? (?:report|results|documents)(?: for .+?\d{4})?|At [^,]+), "
+)
 
 
 class KeylessExaminer:

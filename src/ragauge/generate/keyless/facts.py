@@ -15,11 +15,21 @@ _DATE = rf"(?:(?:{_MONTH} \d{{1,2}}, |\d{{1,2}} {_MONTH} |{_MONTH} )?(?:1\d|20)\
 _DIGITS = r"\d+(?:[.,]\d+)*"
 _HEDGE = r"(?:(?:approximately|about|around|nearly|over|more than|up to|at least) )?"
 _SCALE = r"(?: (?:thousand|million|billion|trillion))?"
-_MONEY = rf"{_HEDGE}[$€£]{_DIGITS}{_SCALE}(?: (?:a|per) (?:\w+ )??(?:share|month|year|day|user|seat))?"
+_MONEY = (
+    rf"{_HEDGE}[$€£]{_DIGITS}{_SCALE}(?: (?:a|per) (?:\w+ )??(?:share|month|year|day|user|seat))?"
+)
 _PERCENT = rf"{_HEDGE}{_DIGITS}(?: ?%| percent\b)"
-_COUNT = rf"{_HEDGE}(?:{_DIGITS}(?: to {_DIGITS})?|two|three|four|five|six|seven|eight|nine|ten){_SCALE}"
+_COUNT = (
+    rf"{_HEDGE}(?:{_DIGITS}(?: to {_DIGITS})?|two|three|four|five|six|seven|eight|nine|ten){_SCALE}"
+)
 _TIME = rf"{_COUNT} (?:business |working |calendar )?(?:second|minute|hour|day|week|month|year)s\b"
 _NAME = r"[A-Z][\w'’-]+(?: (?:of |de |van )?[A-Z][\w'’-]*\.?(?<![a-z]{2}\.))"
+_NOUN = r"(?!months|weeks|years|times)(?:[a-z-]+ )??[a-z]{2,}s|people"
+_STARTS_A_COUNT = rf"(?<![\w$€£.,/–-])(?<![A-Z][a-z]{{2}} )(?!{_DATE})"
+_CAUSED_BY = "due to|driven by|attributable to"
+_LISTS = "includes?|consists? of|comprises?|accepts?|supports?"
+_LINKS = r"is|are|was|were|uses?|requires?|\w+ed (?:with|to|on|as|by|at)"
+_PLACED = "located|headquartered|based|born|stored|held|made"
 _CHANGED = "increased|decreased|grew|rose|fell|declined|dropped"
 _REST = r"[^;:]{12,220}?(?=,? (?:partially|partly) offset|, which|\.$)"
 
@@ -27,7 +37,7 @@ _REST = r"[^;:]{12,220}?(?=,? (?:partially|partly) offset|, which|\.$)"
 _ANSWERS = [
     (re.compile(pattern), opening)
     for pattern, opening in (
-        (rf"(?:{_CHANGED}|higher|lower)\b.*?\b(?:due to|driven by|attributable to) (?P<a>{_REST})", "Why"),
+        (rf"(?:{_CHANGED}|higher|lower)\b.*?\b(?:{_CAUSED_BY}) (?P<a>{_REST})", "Why"),
         (rf"\b(?:{_CHANGED})(?: by)? (?P<a>{_MONEY}|{_PERCENT})", "By how much did"),
         (rf"\bwithin (?P<a>{_TIME})", "Within how many"),
         (rf"\b(?P<a>every {_TIME})", "How often"),
@@ -35,17 +45,17 @@ _ANSWERS = [
         (rf"(?<![\w$(])(?P<a>{_MONEY})", "How much"),
         (rf"(?<![\w.,(])(?P<a>{_PERCENT}) (?:of|off) ", "What percentage"),
         (rf"\b(?:was|is|were|of|at) (?P<a>{_PERCENT})", "What"),
-        (rf"(?<![\w$€£.,/–-])(?<![A-Z][a-z]{{2}} )(?!{_DATE})(?P<a>{_COUNT}) (?P<noun>(?!months|weeks|years|times)(?:[a-z-]+ )??[a-z]{{2,}}s|people)\b(?! ended)", "How many {noun}"),
-        (rf"\b(?:located|headquartered|based|born|stored|held|made) in (?P<a>[A-Z]\w+(?:,? [A-Z]\w+)*)", "Where"),
+        (rf"{_STARTS_A_COUNT}(?P<a>{_COUNT}) (?P<noun>{_NOUN})\b(?! ended)", "How many {noun}"),
+        (r"\b(?:{_PLACED}) in (?P<a>[A-Z]\w+(?:,? [A-Z]\w+)*)", "Where"),
         (rf"\b\w+(?:ed|en|un|lt) (?:in|on) (?P<a>{_DATE})(?=[,.]| and| by)", "When"),
         (rf"^(?:In|On) (?P<a>{_DATE}),", "When"),
         (rf"\b\w+(?:ed|en) by (?P<a>{_NAME}+)", "Who"),
         (r"^Only (?P<a>(?:[\w-]+ ){0,3}?\w+s) (?:can|may)\b", "Who"),
         (rf"\bbecause (?:of )?(?P<a>{_REST})", "Why"),
-        (r"\b(?:includes?|consists? of|comprises?|accepts?|supports?) (?P<a>[^;:]{3,90},? and [^;:,]{3,50})\.$", "What"),
+        (rf"\b(?:{_LISTS}) (?P<a>[^;:]{{3,90}},? and [^;:,]{{3,50}})\.$", "What"),
         (r"\b(?:called|known as|named|referred to as) (?P<a>[^;:,.()]{3,50})[.,]", "What"),
         (rf"^(?P<a>{_NAME}+) (?:was|is|[a-z]+ed) ", ""),
-        (r"\b(?:is|are|was|were|uses?|requires?|\w+ed (?:with|to|on|as|by|at)) (?P<a>(?:an? |the |(?=[A-Z]))(?:[\w-]+ ){0,5}?[\w-]+)\.$", ""),
+        (rf"\b(?:{_LINKS}) (?P<a>(?:an? |the |(?=[A-Z]))(?:[\w-]+ ){{0,5}}?[\w-]+)\.$", ""),
     )
 ]  # fmt: skip
 _LEANS_ON_OTHERS = re.compile(
@@ -128,7 +138,12 @@ def _cell_facts(corpus: Corpus, section: int) -> Iterator[Fact]:
     for row in read_tables(corpus.document(section).text, whole.start, whole.end):
         kind = row.header[0].lower() if row.header else ""
         for column, cell in zip(row.header[1:], row.cells[1:], strict=False):
-            if column[:1].isalpha() and row.cells[0] and 0 < len(cell) < 60 and re.search(r"\d", cell):
+            if (
+                column[:1].isalpha()
+                and row.cells[0]
+                and 0 < len(cell) < 60
+                and re.search(r"\d", cell)
+            ):
                 counted = cell.replace(",", "").isdecimal() and column.endswith("s")
                 subject = f"the {row.cells[0]} {kind}".strip()
                 statement, opening = (

@@ -28,7 +28,10 @@ _UNCLEAR = re.compile(
     r"(?i)^(other|less|add|change|effect|net change|basic|diluted|adjust)|\b(and|of|from|in|to)$|"
     r"\b(shares|per|beginning|end|increase|decrease|losse?s?|growth|average)\b"
 )
-_MAIN_STATEMENT = re.compile(r"(?i)consolidated (?:statements? of (income|earnings|operations|financial|cash)|(balance) sheet)")
+_MAIN_STATEMENT = re.compile(
+    r"(?i)consolidated (?:statements? of (?:income|earnings|operations|financial|cash)"
+    r"|balance sheet)"
+)
 _AT_A_DATE = re.compile(r"(?i)balance sheet|financial position")
 
 

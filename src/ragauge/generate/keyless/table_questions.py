@@ -79,18 +79,20 @@ class TableQuestions:
             and other.value != figure.value
         ]
         if not earlier or not next(self._asks_for_change):
-            draft = self._draft(Scenario.KEYPHRASE, self._what_was(figure), figure.written(), figure)
+            draft = self._draft(
+                Scenario.KEYPHRASE, self._what_was(figure), figure.written(), figure
+            )
             return replace(draft, equivalents=figure.restated)
         before = earlier[0]
-        question = (
-            f"How did {self._subject(figure)} {figure.period} compare with a year earlier?"
-        )
+        question = f"How did {self._subject(figure)} {figure.period} compare with a year earlier?"
         direction = "Up" if figure.value > before.value else "Down"
         gap = abs(figure.value - before.value)
         by = figure.written(gap) if figure.currency else f"{gap} percentage points"
         reference = f"{direction} by {by}, from {before.written()} to {figure.written()}."
         both = tuple(row for row in figure.restated if row in before.restated)
-        return replace(self._draft(Scenario.KEYPHRASE, question, reference, figure), equivalents=both)
+        return replace(
+            self._draft(Scenario.KEYPHRASE, question, reference, figure), equivalents=both
+        )
 
     def _counterparts(self, figure: Figure) -> list[Figure]:
         """The same measure at other companies, the nearest in time first."""
@@ -130,7 +132,9 @@ class TableQuestions:
         )
         question = f"What {_was(figure)} {_label(figure)} in {figure.year}?"
         reference = " ".join(reading.answer for reading in readings)
-        return replace(self._draft(Scenario.AMBIGUOUS, question, reference, *pair), readings=readings)
+        return replace(
+            self._draft(Scenario.AMBIGUOUS, question, reference, *pair), readings=readings
+        )
 
     def _other_year(self, figure: Figure) -> Draft | None:
         """The same figure for a past year that none of the company's documents mentions with it."""

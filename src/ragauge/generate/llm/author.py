@@ -54,7 +54,11 @@ class _Reply(Struct):
 
 class LlmAuthor:
     def __init__(
-        self, asker: Asker, planner: Planner, personas: Sequence[Persona], features: Sequence[Feature]
+        self,
+        asker: Asker,
+        planner: Planner,
+        personas: Sequence[Persona],
+        features: Sequence[Feature],
     ) -> None:
         self._asker = asker
         self._planner = planner
@@ -109,7 +113,12 @@ class LlmAuthor:
         features = (outside if scenario == Scenario.OUT_OF_CONTEXT else []) or inside or [ANSWERING]
 
         def counters(persona: Persona, feature: Feature) -> list[tuple[object, ...]]:
-            return [(scenario, persona, feature), (scenario, persona), (scenario, feature), (persona,)]
+            return [
+                (scenario, persona, feature),
+                (scenario, persona),
+                (scenario, feature),
+                (persona,),
+            ]
 
         cells = [(persona, feature) for persona in self._personas for feature in features]
         cell = min(cells, key=lambda cell: [self._uses[key] for key in counters(*cell)])
@@ -118,7 +127,9 @@ class LlmAuthor:
 
     def _numbered(self, task: Task) -> dict[int, Passage]:
         corpus = self._corpus
-        sentences = (s for section in task.sections for s in corpus.sentences(corpus.whole(section)))
+        sentences = (
+            s for section in task.sections for s in corpus.sentences(corpus.whole(section))
+        )
         return dict(enumerate(sentences, 1))
 
     def _brief(self, task: Task) -> dict[str, Any]:

@@ -36,7 +36,7 @@ class LlmExaminer:
         replies = await self._asker.ask_each(
             "check", [*map(_brief, cases)], _Reply, together=CASES_A_REQUEST, tokens_each=150
         )
-        return [reply and _read(case, reply) for case, reply in zip(cases, replies, strict=True)]
+        return [*map(_read, cases, replies)]
 
 
 def _names(case: Case) -> list[str]:
@@ -50,8 +50,10 @@ def _brief(case: Case) -> dict[str, Any]:
     return {"question": case.question, "reference": case.reference, "excerpts": excerpts}
 
 
-def _read(case: Case, checked: _Checked) -> Examined | None:
+def _read(case: Case, checked: _Checked | None) -> Examined | None:
     """An excerpt that the reply leaves out is not taken to be harmless: there is no verdict."""
+    if checked is None:
+        return None
     said = {excerpt.name.lower(): excerpt.answers for excerpt in checked.excerpts}
     if not said.keys() >= set(_names(case)):
         return None

@@ -64,7 +64,9 @@ async def propose_audience(
         return (ANYONE,), (ANSWERING,)
     return (
         tuple(Persona(item.name, item.description) for item in answered.value.personas),
-        tuple(Feature(item.name, item.description, outside=False) for item in answered.value.features),
+        tuple(
+            Feature(item.name, item.description, outside=False) for item in answered.value.features
+        ),
     )
 
 

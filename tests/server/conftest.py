@@ -1,3 +1,4 @@
+import shutil
 from contextlib import ExitStack
 
 import httpx2
@@ -20,3 +21,33 @@ def serve():
             return client
 
         yield start
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert program, "install Chromium"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def visit(chromium):
+    """Open an address in a new browser. A script's error, or a load from elsewhere, fails the test."""
+    faults = []
+
+    def open_page(url, **options):
+        page = stack.enter_context(chromium.new_context(**options)).new_page()
+        home = "/".join(url.split("/")[:3])
+        page.on("pageerror", faults.append)
+        page.on("dialog", faults.append)
+        page.on("console", lambda line: "Content Security" in line.text and faults.append(line))
+        page.on("request", lambda sent: sent.url.startswith(home) or faults.append(sent))
+        page.goto(url)
+        return page
+
+    with ExitStack() as stack:
+        yield open_page
+    assert faults == []

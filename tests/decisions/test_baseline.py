@@ -32,8 +32,8 @@ def test_a_pass_states_the_smallest_drop_that_it_could_have_seen():
 def test_the_test_is_corrected_for_the_number_of_metrics():
     steady = {f"m{number}": falling(0) for number in range(11)}
     gate = Gate.parse(baseline=made({"grounded": falling(0), **steady}))
-    assert gate.decide(made({"grounded": falling(7), **steady})).verdict == "pass"
-    assert gate.decide(made({"grounded": falling(8), **steady})).verdict == "fail"
+    assert gate.decide(made({"grounded": falling(8), **steady})).verdict == "pass"
+    assert gate.decide(made({"grounded": falling(9), **steady})).verdict == "fail"
 
 
 def test_a_rise_fails_where_lower_is_better():

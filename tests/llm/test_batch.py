@@ -63,6 +63,8 @@ def test_bad_and_missing_replies_fail_and_can_be_sent_again(server):
     assert "has no reply" in str(bad[-1])
     again = client_of(server, cache=cache, batch_in=REPLIES, batch_out=REQUESTS)
     assert "4 requests" in write_requests(again, 5)
+    limits = [json.loads(line)["body"]["max_tokens"] for line in REQUESTS.read_text().splitlines()]
+    assert sorted(limits) == [4096, 4096, 4096, 16384]  # the one that was cut off gets more room
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

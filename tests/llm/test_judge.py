@@ -60,7 +60,9 @@ def test_each_need_alone_takes_one_request_and_gives_the_same_finding(need):
         assert len(server.calls) == 1
         together = find(judge_of(server), CATS, EVERY_NEED)
     assert not alone.failures
-    if need is not Need.CLAIM_RELEVANCE:  # alone, its claims are worded by another task
+    if need is Need.DECLINING:  # alone, it comes with a reason
+        assert alone.declining.yes == together.declining.yes
+    elif need is not Need.CLAIM_RELEVANCE:  # alone, its claims are worded by another task
         assert getattr(alone, need.field) == getattr(together, need.field)
     assert len(alone.claim_relevance) == (3 if need is Need.CLAIM_RELEVANCE else 0)
 

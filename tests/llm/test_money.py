@@ -26,8 +26,8 @@ def test_listed_prices_count_cached_tokens_once():
 
 
 def test_a_tiered_price_rises_for_a_long_prompt():
-    assert cost_of("gemini-2.5-pro", 100_000, 0, provider="gemini") == pytest.approx(0.125)
-    assert cost_of("gemini-2.5-pro", 400_000, 0, provider="gemini") == pytest.approx(1.0)
+    short, long = (cost_of("gemini-1.5-pro", n, 0, provider="gemini") for n in (100_000, 400_000))
+    assert long == pytest.approx(2 * 4 * short)  # a retired model, whose price no longer changes
 
 
 def test_usage_is_the_servers_count_at_the_users_price():

@@ -49,6 +49,7 @@ class _Entry(Struct, omit_defaults=True):
     usage: Usage = Usage()
     refused: frozenset[str] = frozenset()
     too_long: str | None = None
+    cut_off: bool = False
 
 
 class _Request(Struct, Generic[T], frozen=True):
@@ -155,12 +156,12 @@ class ChatClient:
                 return recalled
             try:
                 if self.options.offline:
-                    answered = self._without_network(request)
+                    answered = self._without_network(request, divisible)
                 else:
                     answered = await self._converse(request)
             except TooLong as error:
                 if divisible:
-                    self._keep(key, _Entry(too_long=str(error)))
+                    self._keep(key, _Entry(too_long=str(error), cut_off=isinstance(error, CutOff)))
                 raise
             self._keep(key, _Entry(answered.raw, answered.usage, self._dialect.refused))
             return answered
@@ -174,7 +175,7 @@ class ChatClient:
         with suppress(ValueError):  # a reply that today's checks refuse is asked for again
             entry = msgspec.json.decode(stored, type=_Entry)
             if entry.too_long and divisible:
-                raise TooLong(entry.too_long)
+                raise (CutOff if entry.cut_off else TooLong)(entry.too_long)
             if not entry.too_long:
                 self._refused_earlier |= entry.refused
                 return Answered(request.parse(without_thoughts(entry.raw)), entry.raw, entry.usage)
@@ -257,25 +258,28 @@ class ChatClient:
             raise ValueError("it is empty")
         return request.parse(text)
 
-    def _without_network(self, request: _Request[T]) -> Answered[T]:
+    def _without_network(self, request: _Request[T], divisible: bool) -> Answered[T]:
         options = self.options
         failure = ReplyFailed(
             f"{options.batch_in} has no reply to request {request.id}: use the data, metrics and "
             "judge that wrote the requests, and add --batch-out to write those still needed"
         )
+        limit = USUAL_LIMIT
         if reply := options.batch.replies.get(request.id):
             try:
                 return self._from_batch(request, reply)
-            except TooLong:
-                raise
             except (ReplyFailed, ValueError) as error:
+                if isinstance(error, CutOff) and not divisible:
+                    limit = ROOMY_LIMIT
+                elif isinstance(error, TooLong):
+                    raise
                 failure = ReplyFailed(f"the batch's reply to {request.id} is unusable: {error}")
         if options.dry_run:
             self._estimate(request)
             raise Pending("not asked, since this is a dry run")
         if not options.batch_out:
             raise failure
-        limit = max(USUAL_LIMIT, 3 * request.reply_tokens)
+        limit = max(limit, 3 * request.reply_tokens)
         body = self._dialect.body(request.prompt, limit)
         worst = DISCOUNT * self._server.worst_cost(msgspec.json.encode(body), limit)
         options.batch.add(request.id, body, worst, options.budget)

@@ -27,6 +27,7 @@ class Ledger:
         # How far bills exceed our worst case, as behind a gateway that adds a prompt of its own.
         # Until the first bill shows that, requests go one at a time.
         self._overrun: float | None = None
+        self._largest_surprise = 0.0
 
     @asynccontextmanager
     async def hold(self, worst: float, cap: float | None) -> AsyncIterator[Hold]:
@@ -42,7 +43,7 @@ class Ledger:
                     "with a larger --budget if need be."
                 )
             await self._settled.wait()
-        hold = Hold(held := worst * (self._overrun or 1.0))
+        hold = Hold(held := self._allowance(worst))
         self._held.append(held)
         try:
             yield hold
@@ -51,10 +52,16 @@ class Ledger:
             self.spent += hold.cost
             if hold.cost:
                 self._overrun = max(self._overrun or 1.0, hold.cost / worst)
+            if hold.cost > held:
+                self._largest_surprise = max(self._largest_surprise, hold.cost)
             self._settled.set()
             self._settled = asyncio.Event()
 
     def _fits(self, worst: float, cap: float) -> bool:
         if self._held and self._overrun is None:
             return False
-        return self.spent + sum(self._held) + worst * (self._overrun or 1.0) <= cap
+        return self.spent + sum(self._held) + self._allowance(worst) <= cap
+
+    def _allowance(self, worst: float) -> float:
+        """An overrun may be a fixed fee, which a smaller request would not escape."""
+        return max(worst * (self._overrun or 1.0), self._largest_surprise)

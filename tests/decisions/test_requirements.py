@@ -52,6 +52,25 @@ def test_any_text_is_refused_or_reads_back(text):
         assert Requirement.parse(str(wanted)).limit == pytest.approx(wanted.limit)
 
 
+@settings(derandomize=True, database=None, deadline=None)
+@given(
+    st.sampled_from(["mrr", "MRR", " mrr ", "p95", "cost", "reviewed", "ndcg@0"]) | st.text(),
+    st.sampled_from([">=", "<=", ">", "<", "≥", "=>", "==", " >= "]),
+    st.floats().map(str) | st.floats(0, 1).map(str) | st.text("0123456789.,e-%$ms", max_size=6),
+    st.booleans(),
+)
+def test_any_requirement_is_refused_or_decided_by_its_arithmetic(name, sign, limit, confidence):
+    run = made({"mrr": [0.25, 0.75]})
+    try:
+        gate = Gate.parse([name + sign + limit], confidence)
+        gate.validate(run.info.metrics, None, has_target=False)
+    except InputError:
+        return
+    (wanted,), (check,) = gate.requirements, gate.decide(run).checks
+    if abs(gap := check.figures["value"] - wanted.limit) > 1e-6:
+        assert (check.verdict == "pass") == ((gap > 0) == ("<" not in sign))
+
+
 @pytest.mark.parametrize(
     ("text", "message"), [("faithfulness>=80", "write 80%"), ("cost<=1", "needs --target")]
 )

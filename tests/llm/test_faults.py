@@ -33,7 +33,12 @@ def rows_with_truths(count):
     return rows, truths
 
 
-def test_every_score_is_right_or_failed_under_every_fault_at_once():
+def eval_command(path, server):
+    metrics = (f"--metric={name}" for name in METRICS)
+    return ["eval", str(path), "--judge", MODEL, "--base-url", server.url, *metrics]
+
+
+def test_every_score_is_right_or_failed_under_every_fault_at_once(cli, write_jsonl):
     met, attempts = Counter(), Counter()
     faults = ["429"] * 4 + ["broken", "cut"] * 2 + ["missing", "surplus"] * 3
     faults += ["hang", "drop", "500", *["none"] * 23]
@@ -68,7 +73,8 @@ def test_every_score_is_right_or_failed_under_every_fault_at_once():
 
     rows, truths = rows_with_truths(60)
     with StandIn(unreliable) as server:
-        run = ragauge.evaluate(rows, metrics=METRICS, judge=MODEL, base_url=server.url, timeout=1)
+        done = cli(*eval_command(write_jsonl(rows), server), "--timeout", 1, "--out", "out.jsonl")
+    run = ragauge.load_run("out.jsonl")
     outcomes = Counter()
     for result, truth in zip(run, truths, strict=True):
         for name, value in zip(METRICS, truth, strict=True):
@@ -78,6 +84,8 @@ def test_every_score_is_right_or_failed_under_every_fault_at_once():
     assert set(met) == set(faults)
     assert outcomes["scored"] >= 170
     assert run.info.judge.parameters["temperature"] is None
+    assert done.returncode == (3 if outcomes["failed"] else 0)
+    assert "Traceback" not in done.stderr
 
 
 def test_after_a_kill_only_requests_in_flight_are_paid_for_twice(cli, write_jsonl):
@@ -91,8 +99,7 @@ def test_after_a_kill_only_requests_in_flight_are_paid_for_twice(cli, write_json
         return literal(call)
 
     with StandIn(stalls_half_way) as server:
-        command = ["eval", str(write_jsonl(rows)), "--judge", MODEL, "--base-url", server.url]
-        command += ["--concurrency", "4", "--json", *(f"--metric={name}" for name in METRICS)]
+        command = [*eval_command(write_jsonl(rows), server), "--concurrency", "4", "--json"]
         with subprocess.Popen([sys.executable, "-m", "ragauge", *command]) as process:
             all_in_flight = all(stalled.acquire(timeout=60) for _ in range(4))
             process.kill()

@@ -66,13 +66,14 @@ def test_any_requirement_is_refused_or_decided_by_its_arithmetic(name, sign, lim
         gate.validate(run.info.metrics, None, has_target=False)
     except InputError:
         return
-    (wanted,), (check,) = gate.requirements, gate.decide(run).checks
+    (wanted,), (check, *_) = gate.requirements, gate.decide(run).checks
     if abs(gap := check.figures["value"] - wanted.limit) > 1e-6:
         assert (check.verdict == "pass") == ((gap > 0) == ("<" not in sign))
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("faithfulness>=80", "write 80%"), ("cost<=1", "needs --target")]
+    ("text", "message"),
+    [("faithfulness>=80", "write 80%"), ("cost<=1", "needs --target"), (",>=0", "no metric")],
 )
 def test_what_no_run_could_meet_is_refused_beforehand(text, message):
     with pytest.raises(InputError, match=message):

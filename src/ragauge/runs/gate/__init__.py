@@ -86,7 +86,10 @@ class Gate:
                 yield wanted
                 continue
             given = wanted.subject
-            for name in [given] if given in metrics else [m.name for m in resolve_metrics([given])]:
+            names = [given] if given in metrics else [m.name for m in resolve_metrics([given])]
+            if not names:
+                raise InputError(f'The requirement "{wanted}" names no metric.')
+            for name in names:
                 if name not in metrics:
                     raise InputError(f'"{wanted}": the run has no {name}. Add it with -m {name}.')
                 wanted.check_scale(metrics[name].low, metrics[name].high)

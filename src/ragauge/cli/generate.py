@@ -1,6 +1,7 @@
 """`ragauge generate`"""
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ import click
 from ragauge.cli import options as shared
 from ragauge.cli.options import listed, pairs, print_json
 from ragauge.core.errors import InputError
+from ragauge.core.sample import Sample
 
 if TYPE_CHECKING:
     from ragauge.generate.request import Request, Testset
@@ -72,6 +74,9 @@ def command(
 
     saved = []
     with Store() as store:
+        datasets = Datasets(store)
+        if name and (newest := datasets.records.find(name)) and flags["extend"] != name:
+            _keep_reviews(datasets.samples(newest), "--name", name)
         with progress_bars() as progress:
             testset = run_sync(generate(docs, _request(flags, progress), store))
         if testset.added and not flags["dry_run"]:
@@ -79,7 +84,7 @@ def command(
                 testset.save(path)
                 saved.append(str(path))
             if name:
-                saved.append(Datasets(store).save(name, testset.rows).version.reference)
+                saved.append(datasets.save(name, testset.rows).version.reference)
     _present(testset, saved, as_json, flags["dry_run"])
     if not testset.added and not flags["dry_run"] and flags["count"] != 0:
         sys.exit(NOTHING_MADE)
@@ -100,11 +105,15 @@ def _check_outputs(out: tuple[Path, ...], docs: tuple[str, ...], extend: str | N
             rows = open_data(path, keep_rejected=True)
         except InputError:
             continue  # not a test set, so it holds no reviews
-        if any(row.review in ("approved", "rejected") for row in rows):
-            raise InputError(
-                f"--out {path} would overwrite reviewed rows. "
-                f"Add --extend {path} to keep them, or name another file."
-            )
+        _keep_reviews(rows, "--out", str(path))
+
+
+def _keep_reviews(rows: Iterable[Sample], flag: str, place: str) -> None:
+    if any(row.review in ("approved", "rejected") for row in rows):
+        raise InputError(
+            f"{flag} {place} would replace reviewed rows. "
+            f"Add --extend {place} to keep them, or save under another name."
+        )
 
 
 def _request(flags: dict[str, Any], progress: "Progress") -> "Request":
@@ -154,6 +163,8 @@ def _summary(testset: "Testset", saved: list[str]) -> list[str]:
         return [f"Read {documents}, and made no rows."]
     lines = [f"{testset.added:,} of {counted(testset.asked, 'question')}, from {documents}."]
     for scenario, found in testset.scenarios.items():
+        if not (found.asked or found.kept):
+            continue
         rejected = sum(found.rejected.values())
         lines.append(
             f"  {scenario:<21}{found.kept:>4} kept of {found.asked:>3} asked for"

@@ -18,7 +18,6 @@ from ragauge.text.language import language_of
 from ragauge.text.sentences import split_sentences
 
 PASSAGE_SIZE = 600
-LONGEST_TABLE_QUOTE = 900
 
 
 class Passage(NamedTuple):
@@ -45,6 +44,12 @@ class Corpus:
 
     def scope(self, section: int) -> Scope:
         return self._scopes[self.document(section).source]
+
+    def is_named(self, section: int, question: str) -> bool:
+        """Whether a question names the section's company: in full, or by its short name."""
+        scope, asked = self.scope(section), set(terms(question))
+        namesakes = sum(name.split()[0] == scope.short for name in self.companies)
+        return set(terms(scope.short if namesakes == 1 else scope.company)) <= asked
 
     def language(self, section: int) -> str:
         """Read from the section and what surrounds it, since a table or a title says little."""
@@ -83,12 +88,9 @@ class Corpus:
         spans: list[tuple[int, int, int]] = []
         for passage in passages:
             number = self.graph.sections[passage.section].document
-            start = passage.start
-            if header := header_of(self.documents[number].text, start):
-                if passage.end - header.start <= LONGEST_TABLE_QUOTE:
-                    start = header.start
+            if header := header_of(self.documents[number].text, passage.start):
                 spans.append((number, header.start, header.end))
-            spans.append((number, start, passage.end))
+            spans.append((number, passage.start, passage.end))
 
         first_cited = list(dict.fromkeys(number for number, _, _ in spans))
         joined: list[tuple[int, int, int]] = []

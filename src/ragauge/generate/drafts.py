@@ -83,13 +83,17 @@ def to_sample(draft: Draft, corpus: Corpus) -> Sample:
     }
     if draft.readings:
         metadata["readings"] = [reading._asdict() for reading in draft.readings]
+    facts = [corpus.text(passage) for passage in draft.passages]
+    if headers := [quote.text for quote in quotes if not any(fact in quote for fact in facts)]:
+        metadata["table_headers"] = headers  # many tables share one, so to find it is no hit
     if draft.equivalents:
         # A fact that one sentence restates stands in for every quote that the fact needed.
         metadata["equivalent_contexts"] = [
             {"text": found.text, "source": found.source, "page": found.page, "same_as": position}
             for passage in draft.equivalents
             for found in corpus.quotes([passage])[-1:]
-            for position in range(len(quotes))
+            for position, quote in enumerate(quotes)
+            if quote not in headers
         ]
     return Sample(
         id=row_id(draft.question),

@@ -48,9 +48,8 @@ def _points_at_no_text(draft: Draft, corpus: Corpus) -> bool:
 def _names_company(draft: Draft, corpus: Corpus) -> bool:
     if len(corpus.companies) < 2 or draft.scenario == Scenario.AMBIGUOUS:
         return True
-    asked = set(terms(draft.question))
     sections = {draft.section, *(passage.section for passage in draft.passages)}
-    return all(set(terms(corpus.scope(section).company)) <= asked for section in sections)
+    return all(corpus.is_named(section, draft.question) for section in sections)
 
 
 def _names_period(draft: Draft, corpus: Corpus) -> bool:

@@ -35,13 +35,19 @@ class Scope(NamedTuple):
     company: str = ""
     year: str = ""
     report: str = ""
+    short: str = ""
+    """The company's first word, where the document uses that alone."""
 
     @property
     def owner(self) -> str:
-        return f"{self.company}'s"
+        return possessive(self.company)
 
     def __str__(self) -> str:
         return " ".join(filter(None, (self.company and self.owner, self.report or "documents")))
+
+
+def possessive(name: str) -> str:
+    return f"{name}'" if re.search(r"[^s]s$", name) else f"{name}'s"
 
 
 def find_scope(document: Document) -> Scope:
@@ -49,7 +55,9 @@ def find_scope(document: Document) -> Scope:
     name = PurePosixPath(document.source).stem
     year, report = _period(document, name)
     company = document.metadata.get("company") or _company(document.text, name, bool(report))
-    return Scope(company, year, report)
+    first = company.partition(" ")[0]
+    alone = re.findall(rf"\b{re.escape(first)}(?:['’]s\b| [a-z]+ed\b)", document.text)
+    return Scope(company, year, report, first if first and len(alone) > 1 else "")
 
 
 def _period(document: Document, name: str) -> tuple[str, str]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from ragauge.core.sample import Sample
 from ragauge.datasets import cells
@@ -37,15 +38,22 @@ def passages_by_rank(sample: Sample) -> Iterator[tuple[int, set[int]]]:
 
 
 def gold_passages(sample: Sample) -> list[str]:
-    return list(dict.fromkeys(text for text in sample.reference_contexts or () if text.strip()))
+    """Without tables' headers: they explain a row, and a chunk that holds only one is no hit."""
+    headers = _listed(sample, "table_headers")
+    passages = (text for text in sample.reference_contexts or () if text not in headers)
+    return list(dict.fromkeys(text for text in passages if text.strip()))
+
+
+def _listed(sample: Sample, column: str) -> Any:
+    listed = sample.metadata.get(column) or []
+    return from_json(listed) if isinstance(listed, str) else listed
 
 
 def _wordings(sample: Sample) -> Iterator[tuple[int, str]]:
     """Each gold passage, and any other that the row lists as stating the same fact."""
     index_of = {text: index for index, text in enumerate(gold_passages(sample))}
     yield from ((index, text) for text, index in index_of.items())
-    listed = sample.metadata.get("equivalent_contexts") or []
-    for other in from_json(listed) if isinstance(listed, str) else listed:
+    for other in _listed(sample, "equivalent_contexts"):
         original = (sample.reference_contexts or ())[int(cells.number(other["same_as"]) or 0)]
         yield index_of[original], other["text"]
 

@@ -36,6 +36,8 @@ PROMPTS = (
 )
 _ASKING_WORDS = frozenset(content_words("percentage long often take get name called kind type"))
 _DANGLING = re.compile(r"(?i)\b(it|they|them|he|she|his|her|we|our|this|these|those|same|other)\b")
+_PASSIVE = re.compile(r"\b(?:was|were) (\w+ed)\b")
+_PERIOD = re.compile(r"(?i)\b(?:fiscal|years? ended|(?:\w+ \d\d?, )?(?:19|20)\d\d)\b")
 _PART_OF_YEAR = re.compile(r"(?i)\b(?:quarter|(?:three|six|nine) months)\b")
 _ANSWERS_FROM_DOCUMENTS = re.compile(r"(?i)answer|question|retriev|look|\bq&?a\b|\brag\b")
 
@@ -143,11 +145,15 @@ class KeylessAuthor:
             return "is garbled"
         if not set(asked) <= said or _negates(question) != _negates(f"{before} {after}"):
             return "says what its sentence does not"
+        passive = _PASSIVE.search(fact.statement)
+        if passive and " did " in question and set(content_words(passive[1])) <= set(asked):
+            return "says what its sentence does not"  # "was awarded" has become "did award"
         if _DANGLING.search(question):
             return "does not stand alone"
 
         # What is said close to the answer is what tells this fact from others.
-        near = {*content_words(before)[-6:], *content_words(after)[:3]} - company
+        ahead, behind = (content_words(_PERIOD.sub(" ", part)) for part in (before, after))
+        near = {*ahead[-6:], *behind[:4]} - company
         detail = set(asked) - company
         if len(detail) < 2 or len(near & detail) < LEAST_DETAIL * len(near):
             return "is too vague"
@@ -167,7 +173,7 @@ class KeylessAuthor:
         if scope.year and not YEAR.search(question):
             owner = scope.owner if scope.company else "the"
             return f"According to {owner} {scope.report}, {follows}"
-        if scope.company and scope.company not in question and len(corpus.companies) > 1:
+        if len(corpus.companies) > 1 and not corpus.is_named(section, question):
             return f"At {scope.company}, {follows}"
         return question
 

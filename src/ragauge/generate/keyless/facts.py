@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ragauge.documents.tables import ends_in_figures
 from ragauge.generate.corpus import Corpus, Passage
+from ragauge.generate.scope import possessive
 from ragauge.text.markup import plain
 from ragauge.text.tables import read_tables
 from ragauge.text.words import STOP_WORDS
@@ -46,7 +47,7 @@ _ANSWERS = [
         (rf"(?<![\w.,(])(?P<a>{_PERCENT}) (?:of|off) ", "What percentage"),
         (rf"\b(?:was|is|were|of|at) (?P<a>{_PERCENT})", "What"),
         (rf"{_STARTS_A_COUNT}(?P<a>{_COUNT}) (?P<noun>{_NOUN})\b(?! ended)", "How many {noun}"),
-        (r"\b(?:{_PLACED}) in (?P<a>[A-Z]\w+(?:,? [A-Z]\w+)*)", "Where"),
+        (rf"\b(?:{_PLACED}) in (?P<a>[A-Z]\w+(?:,? [A-Z]\w+)*)", "Where"),
         (rf"\b\w+(?:ed|en|un|lt) (?:in|on) (?P<a>{_DATE})(?=[,.]| and| by)", "When"),
         (rf"^(?:In|On) (?P<a>{_DATE}),", "When"),
         (rf"\b\w+(?:ed|en) by (?P<a>{_NAME}+)", "Who"),
@@ -107,7 +108,7 @@ def _restated(sentence: str, company: str) -> str:
     text = _CONNECTIVE.sub(lambda match: match[1].upper(), text)
     if not company:
         return text
-    text = re.sub(r"\b(?:[Oo]ur|[Tt]he Company['’]s)\b", lambda _: f"{company}'s", text)
+    text = re.sub(r"\b(?:[Oo]ur|[Tt]he Company['’]s)\b", lambda _: possessive(company), text)
     text = re.sub(r"\b[Ww]e (?:(are)|(have))\b", lambda m: "we is" if m[1] else "we has", text)
     return re.sub(r"\b(?:[Ww]e|us|[Tt]he Company)\b", lambda _: company, text)
 

@@ -4,13 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import cycle
+from itertools import cycle, product
 
-from ragauge.generate.corpus import Corpus
+from ragauge.generate.corpus import Corpus, Passage
 from ragauge.generate.drafts import Draft, Reading
 from ragauge.generate.keyless.figures import Figure, find_figures
 from ragauge.generate.planning import Planner, in_turn
 from ragauge.generate.scenarios import Scenario
+from ragauge.generate.scope import possessive
 
 NO_ANSWER = "The documents do not give this figure."
 YEARS_TO_TRY = range(1, 12)
@@ -22,6 +23,7 @@ class TableQuestions:
         self._corpus: Corpus = planner.corpus
         self._by_section: defaultdict[int, list[Figure]] = defaultdict(list)
         self._by_label: defaultdict[str, list[Figure]] = defaultdict(list)
+        self._used: set[Passage] = set()
         self._asks_for_change = cycle((False, True))
         for figure in find_figures(self._corpus):
             self._by_section[figure.row.section].append(figure)
@@ -35,9 +37,12 @@ class TableQuestions:
             Scenario.AMBIGUOUS: self._of_no_company,
         }.get(scenario)
         labels: set[str] = set()
-        for figure in self._newest_figures(scenario):
-            if make and figure.label.lower() not in labels and (draft := make(figure)):
+        # Rows that another scenario has asked about come last.
+        for again, figure in product((False, True), self._newest_figures(scenario)):
+            is_new = figure.label.lower() not in labels and (again or figure.row not in self._used)
+            if make and is_new and (draft := make(figure)):
                 labels.add(figure.label.lower())
+                self._used.update(draft.passages)
                 yield draft
 
     def _newest_figures(self, scenario: Scenario) -> Iterator[Figure]:
@@ -55,7 +60,7 @@ class TableQuestions:
 
     def _subject(self, figure: Figure) -> str:
         company = self._company(figure)
-        return f"{company}'s {_label(figure)}" if company else _label(figure)
+        return f"{possessive(company)} {_label(figure)}" if company else _label(figure)
 
     def _what_was(self, figure: Figure) -> str:
         return f"What {_was(figure)} {self._subject(figure)} {figure.period}?"
@@ -116,7 +121,7 @@ class TableQuestions:
             low, high = sorted((figure, other), key=lambda item: item.size)
             reference = (
                 f"{self._company(high)}, with {high.written()} against "
-                f"{self._company(low)}'s {low.written()}."
+                f"{possessive(self._company(low))} {low.written()}."
             )
             return self._draft(Scenario.MULTI_HOP, question, reference, figure, other)
         return None

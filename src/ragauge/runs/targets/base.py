@@ -10,7 +10,7 @@ from ragauge.core.errors import InputError
 from ragauge.core.sample import FIELDS, Sample
 
 VISIBLE_FIELDS = ("id", "group", "question", "history", "messages")
-GOLD_METADATA = ("equivalent_contexts", "readings")
+GOLD_METADATA = ("equivalent_contexts", "table_headers", "readings")
 
 
 @dataclass(frozen=True, kw_only=True)

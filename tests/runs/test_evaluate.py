@@ -57,7 +57,9 @@ def test_the_sync_calls_work_inside_a_running_loop():
 
 
 def test_an_inline_score_stores_nothing(tmp_path):
-    assert ragauge.score(answer="Oslo", reference="oslo", metrics="exact_match")["exact_match"].value
+    assert ragauge.score(answer="Oslo", reference="oslo", metrics="exact_match")[
+        "exact_match"
+    ].value
     assert not list(tmp_path.iterdir())
 
 
@@ -87,3 +89,15 @@ def test_two_processes_share_a_new_store(write_jsonl):
     both = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(2)]
     ids = [json.loads(process.communicate()[0])["run"] for process in both]
     assert [len(ragauge.load_run(each).rows) for each in ids] == [3000, 3000]
+
+
+def test_rank_and_rule_metrics_load_no_judge_and_no_model_library(write_jsonl):
+    row = {"answer": "A", "reference": "a", "retrieved_ids": ["d"], "relevant_ids": ["d"]}
+    code = (
+        "import sys, ragauge; "
+        "ragauge.evaluate(sys.argv[1], ['mrr', 'exact_match'], require='mrr>=1'); "
+        "print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", code, write_jsonl([row])], text=True)
+    heavy = {"onnxruntime", "tokenizers", "huggingface_hub", "torch", "ragauge.judges.local"}
+    assert not heavy & set(loaded.split())

@@ -9,6 +9,8 @@ import pytest
 
 import ragauge
 from ragauge import Target
+from ragauge.core.findings import Usage
+from tests.llm.stand_in import StandIn, completion
 
 OLD = {"answer": "stale", "contexts": ["stale"]}
 ROWS = [
@@ -129,3 +131,30 @@ def test_an_http_service_with_a_key_that_is_never_stored(service, monkeypatch):
     refused = ragauge.evaluate(ROWS, "mrr", target=service)
     assert "HTTP 401" in refused.rows[0].scores["mrr"].reason
     assert not any(b"s3cret" in path.read_bytes() for path in Path(".ragauge").iterdir())
+
+
+def test_ids_that_never_meet_are_the_targets_and_not_the_files():
+    rows = [{**row, "retrieved_ids": ["old"]} for row in ROWS]
+    notes = ragauge.evaluate(
+        rows, "mrr", target=lambda _: {"retrieved_ids": ["doc_t"]}
+    ).outcome.notes
+    assert notes[-1].endswith('Gold ids look like "t", "i"; retrieved ids look like "doc_t".')
+    assert "No gold id" not in " ".join(ragauge.evaluate(rows, "mrr", target=rag).outcome.notes)
+
+
+def test_a_generators_tokens_and_cost_are_its_own(cli, write_jsonl):
+    Path("prompt.txt").write_text("Answer {question} from {contexts}")
+    Path("ragauge.toml").write_text("[prices]\nown = { input = 1000, output = 2000 }")
+    flags = ["--target", "openai:own", "--prompt", "prompt.txt", "-m", "exact_match", "--json"]
+    flags += ["--require", "cost<=0.1", "--out", "out.jsonl"]
+    counts = {"prompt_tokens": 30, "completion_tokens": 5}
+    with StandIn(lambda call: completion(call, "TEA", **counts)) as server:
+        done = cli("eval", write_jsonl(ROWS), *flags, "--target-base-url", server.url)
+    assert {call.user for call in server.calls} == {
+        f"Answer {question} from [1] stale" for question in ("tea", "ice")
+    }
+    summary = json.loads(done.stdout)
+    assert (summary["target"]["cost"], summary["usage"]["requests"]) == (pytest.approx(0.08), 0)
+    assert (done.returncode, summary["metrics"]["exact_match"]["mean"]) == (0, 0.5)
+    usages = [row.target_call.usage for row in ragauge.load_run("out.jsonl")]
+    assert usages == [Usage(1, 30, 5, pytest.approx(0.04))] * 2

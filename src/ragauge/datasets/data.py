@@ -77,7 +77,8 @@ class Data:
         self.info = DatasetInfo(name, content.hexdigest(), version)
         self.fields = frozenset({*survey.fields, "id"} - {"metadata", _UNNUMBERED})
         self.circular = survey.circular is True
-        self.notes = survey.ids.notes()
+        self.id_notes = survey.ids.notes()
+        self.notes = list(self.id_notes)
         if rejected:
             self.notes.append(f"Rejected rows left out: {rejected:,}.")
 

@@ -14,7 +14,9 @@ from ragauge.core.findings import Usage
 from ragauge.core.results import Outcome, Result
 from ragauge.core.sample import OUTPUT_FIELDS
 from ragauge.core.score import Score
+from ragauge.datasets.matching import IdWatch
 from ragauge.datasets.reading import open_data
+from ragauge.judges.base import Judge
 from ragauge.judges.factory import LOCAL, make_judge
 from ragauge.judges.panel import same_family_warning
 from ragauge.metrics.base import BatchMetric, Metric
@@ -61,7 +63,7 @@ async def estimate(source: Any, options: Options, store: Store) -> Estimate:
 
 class _Evaluation:
     def __init__(self, source: Any, options: Options, store: Store, closing: AsyncExitStack):
-        self.options, self.records = options, RunRecords(store)
+        self.options, self.records, self.closing = options, RunRecords(store), closing
         self.seconds: dict[str, float] = {}
         self.gate = Gate.parse(
             require=options.require,
@@ -74,8 +76,9 @@ class _Evaluation:
         self.named += resolve_metrics(
             name for name in self.gate.metrics if all(name != each.name for each in self.named)
         )
-        self.judge = make_judge(options.judge, StoredCache(store), options.llm, options.escalate)
-        closing.push_async_callback(self.judge.aclose)
+        self.judge: Judge | None = None
+        if options.judge or options.escalate:
+            self._open_judge()
         with self._timing("read"):
             self.data = open_data(source, columns=options.columns, limit=options.limit, store=store)
         self.notes = list(self.data.notes)
@@ -83,6 +86,8 @@ class _Evaluation:
         self.caller = open_caller(options.target) if options.target else None
         fields = set(self.data.fields)
         if self.caller:
+            # The file's retrieved ids are not used. The target's are checked once it has answered.
+            self.notes = [note for note in self.notes if note not in self.data.id_notes]
             closing.push_async_callback(self.caller.aclose)
             if missing := set(self.caller.reads) - fields:
                 raise InputError(f"{self.data.info.name} has no {min(missing)} for the target.")
@@ -95,11 +100,12 @@ class _Evaluation:
         self.summariser = Summariser({}, ())
 
     async def estimate(self) -> Estimate:
-        scorer = Scorer([m for m in self.scorer.metrics if m.needs], self.judge, self.settled)
-        if self.judge.info.name != LOCAL or "embeddings" in self.judge.info.parameters:
+        judge = self.info.judge
+        if judge and (judge.name != LOCAL or "embeddings" in judge.parameters):
+            scorer = Scorer([m for m in self.scorer.metrics if m.needs], self.judge, self.settled)
             async for _ in scorer.score_all(Result(sample, {}) for sample in self.data):
                 pass
-        return Estimate(len(self.data), list(self.info.metrics), self.judge.usage)
+        return Estimate(len(self.data), list(self.info.metrics), self._outcome().usage)
 
     async def run(self) -> Run:
         job = digest(self.data.info.digest, len(self.data), self.info.target, self.info.params)
@@ -109,8 +115,9 @@ class _Evaluation:
             rows = await self._answered_rows(earlier)
             with self._timing("score"):
                 await self._score(rows)
-            await self.judge.finish()
-            if self.info.judge:  # it now knows which parameters the server took
+            if self.judge and self.info.judge:
+                await self.judge.finish()
+                # It now knows which parameters the server took.
                 self.info = replace(self.info, judge=self.judge.info)
             run = self._as_run(self._outcome())
             if self.gate:
@@ -122,6 +129,14 @@ class _Evaluation:
         self.records.end(self.key, "finished", self.info, run.outcome)
         return run
 
+    def _open_judge(self) -> Judge:
+        """Not before it is named or needed, so that rank and rule metrics start quickly."""
+        if self.judge is None:
+            options, cache = self.options, StoredCache(self.records.store)
+            self.judge = make_judge(options.judge, cache, options.llm, options.escalate)
+            self.closing.push_async_callback(self.judge.aclose)
+        return self.judge
+
     def _prepare_scorer(self, fields: Collection[str], *, joined: bool = False) -> None:
         defaults = not self.options.metrics
         metrics = choose_metrics(self.named, fields, self.data.info.name, with_defaults=defaults)
@@ -131,13 +146,14 @@ class _Evaluation:
         if joined:
             self.settled |= {metric.name: JOINED for metric in metrics if _needs_ranks(metric)}
         calibration = self.gate.calibration
-        self.scorer = Scorer(metrics, self.judge, self.settled, calibration and calibration.apply)
+        judge = self._open_judge() if any(metric.needs for metric in metrics) else None
+        self.scorer = Scorer(metrics, judge, self.settled, calibration and calibration.apply)
+        judge_info = judge.info if judge else None
         described = {metric.name: metric.info for metric in metrics}
-        self.gate.validate(described, self.judge.info, has_target=bool(self.caller))
+        self.gate.validate(described, judge_info, has_target=bool(self.caller))
         if calibration:
             described = {name: calibration.describe(name, info) for name, info in described.items()}
-        judged = any(metric.needs for metric in metrics)
-        self.info = replace(self.info, metrics=described, judge=self.judge.info if judged else None)
+        self.info = replace(self.info, metrics=described, judge=judge_info)
 
     async def _answered_rows(self, earlier: StoredRun | None) -> Iterable[Result]:
         if not (self.caller and self.options.target):
@@ -157,10 +173,12 @@ class _Evaluation:
     def _adapt_to_answers(self) -> None:
         """Keep the default metrics that the target's replies allow."""
         given: set[str] = set()
-        joined = False
+        joined, ids = False, IdWatch()
         for row in self.records.answers(self.key):
+            ids.add(row.sample)
             given.update(name for name in OUTPUT_FIELDS if getattr(row.sample, name) is not None)
             joined = joined or bool(row.target_call and row.target_call.joined)
+        self.notes += ids.notes()
         if joined:
             self.notes.append(
                 "The target returned its contexts joined into one string, where ranks mean "
@@ -181,9 +199,9 @@ class _Evaluation:
                 advance(len(batch))
 
     def _outcome(self) -> Outcome:
-        notes = (*self.notes, *self.judge.notes())
+        usage, notes = (self.judge.usage, self.judge.notes()) if self.judge else (Usage(), [])
         summed = self.summariser.outcome()
-        return replace(summed, usage=self.judge.usage, seconds=self.seconds, notes=notes)
+        return replace(summed, usage=usage, seconds=self.seconds, notes=(*self.notes, *notes))
 
     def _as_run(self, outcome: Outcome) -> Run:
         return stored_run(self.records, StoredRun(self.key, "finished", self.info, outcome))

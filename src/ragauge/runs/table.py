@@ -1,7 +1,7 @@
 """A run's scores as columns, which is all that gates, comparisons and calibration read."""
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -20,6 +20,7 @@ from ragauge.stats.intervals import Flags, Floats, Ints
 
 SAID_NOTHING = frozenset(score.reason for score in (DECLINED, EMPTY_ANSWER, NO_CLAIMS))
 BATCH_ROWS = 2000
+_NO_GROUP = -1
 
 
 class _Score(Struct, gc=False):
@@ -88,18 +89,20 @@ class Table:
     columns: dict[str, Column]
 
     @classmethod
-    def of(cls, run: Run) -> "Table":
+    def of(cls, run: Run, only: Collection[str] | None = None) -> "Table":
+        """With `only` some metrics it takes a few bytes a row, and cannot be paired."""
         ids: list[str] = []
-        groups: list[str | None] = []
-        questions, golds, latencies = array("q"), array("q"), array("d")
+        numbers: dict[str | None, int] = {None: _NO_GROUP}
+        questions, golds, groups, latencies = array("q"), array("q"), array("i"), array("d")
         answerable, target_failed = bytearray(), bytearray()
-        builders = {name: _ColumnBuilder() for name in run.info.metrics}
+        builders = {name: _ColumnBuilder() for name in (run.info.metrics if only is None else only)}
         rows = map(_ROW.decode, _encoded_rows(run))
         while batch := list(islice(rows, BATCH_ROWS)):
-            ids += [row.id for row in batch]
-            groups += [row.group for row in batch]
-            questions.extend([hash(row.question) for row in batch])
-            golds.extend([hash((r.reference, frozenset(r.relevant_ids or ()))) for r in batch])
+            if only is None:
+                ids += [row.id for row in batch]
+                questions.extend([hash(row.question) for row in batch])
+                golds.extend([hash((r.reference, frozenset(r.relevant_ids or ()))) for r in batch])
+            groups.extend([numbers.setdefault(row.group, len(numbers) - 1) for row in batch])
             answerable.extend([row.answerable is not False for row in batch])
             calls = [row.target_call for row in batch]
             latencies.extend([call.seconds if call else np.nan for call in calls])
@@ -109,17 +112,17 @@ class Table:
         return cls(
             run,
             ids,
-            np.array(questions, dtype=np.int64),
-            np.array(golds, dtype=np.int64),
-            _numbered(groups),
-            np.array(answerable, dtype=np.bool_),
-            np.array(latencies, dtype=np.float64),
-            np.array(target_failed, dtype=np.bool_),
+            np.frombuffer(questions, dtype=np.int64),
+            np.frombuffer(golds, dtype=np.int64),
+            _with_own_groups(np.asarray(groups)),
+            np.frombuffer(answerable, dtype=np.bool_),
+            np.frombuffer(latencies, dtype=np.float64),
+            np.frombuffer(target_failed, dtype=np.bool_),
             {name: builder.column(run.info.metrics[name]) for name, builder in builders.items()},
         )
 
     def __len__(self) -> int:
-        return len(self.ids)
+        return len(self.answerable)
 
     def groups_at(self, rows: Flags | Ints) -> Ints | None:
         return None if self.groups is None else self.groups[rows]
@@ -154,12 +157,10 @@ def _encoded_rows(run: Run) -> Iterator[str | bytes]:
     return (msgspec.json.encode(result.to_record(), enc_hook=str) for result in run)
 
 
-def _numbered(groups: list[str | None]) -> Ints | None:
-    if all(group is None for group in groups):
+def _with_own_groups(groups: Ints) -> Ints | None:
+    if (alone := groups == _NO_GROUP).all():
         return None
-    numbers: dict[str | int, int] = {}
-    keys = (row if group is None else group for row, group in enumerate(groups))
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.int64)
+    return np.where(alone, groups.max() + np.cumsum(alone), groups)
 
 
 class _ColumnBuilder:
@@ -177,8 +178,8 @@ class _ColumnBuilder:
     def column(self, info: MetricInfo) -> Column:
         return Column(
             info,
-            np.array(self.values, dtype=np.float64),
-            np.array(self.probabilities, dtype=np.float64),
-            np.array(self.failed, dtype=np.bool_),
-            np.array(self.declined, dtype=np.bool_),
+            np.frombuffer(self.values, dtype=np.float64),
+            np.frombuffer(self.probabilities, dtype=np.float64),
+            np.frombuffer(self.failed, dtype=np.bool_),
+            np.frombuffer(self.declined, dtype=np.bool_),
         )

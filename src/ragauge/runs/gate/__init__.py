@@ -74,7 +74,8 @@ class Gate:
         requirements = list(self._resolved(run.info.metrics))
         if run.status != "finished":
             return verdict_of([limits.undecided("the run", "it stopped before its last row")])
-        table = Table.of(run)
+        required = {wanted.subject for wanted in requirements if wanted.kind == "metric"}
+        table = Table.of(run, only=required if self.baseline is None else None)
         checks = [self._check(table, wanted) for wanted in requirements]
         if self.baseline is not None:
             checks += check_baseline(Pairing.of(Table.of(self.baseline), table), self.max_drop)

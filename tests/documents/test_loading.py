@@ -72,6 +72,12 @@ def test_a_file_that_cannot_be_read_is_named_and_the_rest_go_on(tmp_path, name, 
     assert name in note and cause in note
 
 
+def test_a_record_with_no_text_costs_only_itself(write_jsonl):
+    library = load_documents(write_jsonl([{"text": None}, {"text": "Fine."}]))
+    assert [document.text for document in library.documents] == ["Fine."]
+    assert "records left out: 1; line 1" in library.notes[0]
+
+
 def test_nothing_to_read_is_an_error():
     with pytest.raises(InputError, match="is not a file or a folder"):
         load_documents("missing.pdf")

@@ -18,7 +18,8 @@ _PAGE_KEYS = ("page", "page_number", "page_label")
 
 
 def read_corpus(source: str, data: bytes) -> list[Document]:
-    documents = []
+    """A record with no text is left out, and the first document's warning says so."""
+    documents, textless = [], []
     for number, line in enumerate(decode(data).split("\n"), 1):
         if not line.strip():
             continue
@@ -29,7 +30,12 @@ def read_corpus(source: str, data: bytes) -> list[Document]:
                 f"line {number} is not JSON; a corpus has one object a line"
             ) from error
         except Unreadable as error:
-            raise Unreadable(f"line {number}: {error}") from error
+            textless.append(f"line {number}: {error}")
+    documents = [document for document in documents if document.text.strip()]
+    if textless and not documents:
+        raise Unreadable(textless[0])
+    if textless:
+        documents[0].metadata["warning"] = f"records left out: {len(textless):,}; {textless[0]}"
     return documents
 
 

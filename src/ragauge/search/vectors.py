@@ -48,7 +48,7 @@ class Embeddings:
         """Kept by content, so that an edit or another chunk size embeds only what is new."""
         rows: list[Vectors] = []
         for start in range(0, len(texts), BATCH):
-            batch = texts[start : start + BATCH]
+            batch = [*map(str, texts[start : start + BATCH])]
             keys = {text: digest("passage", self._identity, text) for text in batch}
             kept = {text: found for text, key in keys.items() if (found := self._cache.get(key))}
             if missing := [text for text in keys if text not in kept]:
@@ -66,8 +66,8 @@ class Embeddings:
             await self._model.aclose()
 
     async def _embed(self, role: str, texts: Sequence[str]) -> Vectors:
-        if _WANTS_PREFIXES.search(self.name):  # E5 models were trained with them
-            texts = [f"{role}: {text}" for text in texts]
+        prefix = f"{role}: " if _WANTS_PREFIXES.search(self.name) else ""  # as E5 was trained
+        texts = [f"{prefix}{text}" for text in texts]
         if isinstance(self._model, Embedder):
             return await in_thread(partial(self._model.embed, texts))
         try:

@@ -17,10 +17,9 @@ CORPUS = {
     "velden": "Mara Velden grew up in Tromsø, among fishermen.",
     "fuel": "Diesel is sold at the north pier. The pump closes at dusk. Cards are taken there.",
     "code": "Fault QX7731 means that the bilge sensor is wet.",
-    **{
-        f"tower{n}": f"Lighthouse {n} is a coastal tower whose designer is unknown."
-        for n in range(4)
-    },
+    "beacon": "A beacon on a reef was built by an unknown engineer.",
+    "tower": "Coastal towers guide ships with a lamp.",
+    "plans": "An architect drew the plans for the harbour light.",
 }
 QUESTIONS = [
     {"id": "1", "question": "Where can I buy fuel?", "relevant_ids": {"fuel": 2, "code": 0}},
@@ -77,7 +76,7 @@ def test_its_figures_are_pytrec_evals_on_its_rankings_though_documents_are_cut(l
 
 
 def test_the_graph_reaches_a_second_hop_that_vectors_miss(lab):
-    lab("--strategy naive,graph")
+    lab("--strategy naive,graph -k 3")
     assert "velden" not in retrieved("naive")[1] and "velden" in retrieved("graph")[1]
 
 

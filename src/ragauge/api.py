@@ -47,6 +47,7 @@ class EvaluateOptions(TypedDict, total=False):
     baseline: Place | Run | None
     max_drop: float | None
     calibration: Place | None
+    engine: str
     out: Place | Sequence[Place]
     store: Place | None
 

@@ -44,6 +44,12 @@ LLM_FLAGS = ("base_url", "concurrency", "budget", "timeout", "batch_out", "batch
     "--batch-out", type=FILE, help="Write the pending requests to a batch file, and stop."
 )
 @click.option("--batch-in", type=FILE, help="Take the judge's replies from a batch file.")
+@click.option(
+    "--engine",
+    type=click.Choice(["local", "ray"]),
+    default="local",
+    help="Score here, or on the Ray cluster at RAY_ADDRESS.",
+)
 @click.option("--target", help="Your system: module:name, a URL, or PROVIDER:MODEL with --prompt.")
 @click.option("--target-input", multiple=True, metavar="THEIRS=FIELD", help="What to give it.")
 @click.option(

@@ -1,6 +1,6 @@
 """From `--judge` to a judge."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ragauge.core.cache import Cache
 from ragauge.core.errors import InputError
@@ -13,29 +13,33 @@ from ragauge.models.chat import LlmOptions
 LOCAL = "local"
 
 
+def local_judge(cache: Cache) -> Judge:
+    from ragauge.judges.local.judge import LocalJudge  # each kind brings heavy libraries
+
+    return LocalJudge(cache)
+
+
 def make_judge(
     specs: Sequence[str],
     cache: Cache,
     options: LlmOptions | None = None,
     escalate: str | None = None,
+    local: Callable[[Cache], Judge] = local_judge,
 ) -> Judge:
-    """The local judge unless others are named. Several form a panel."""
+    """The local judge, as `local` makes it, unless others are named. Several form a panel."""
     options = options or LlmOptions()
-    judges = [_one_judge(spec, cache, options) for spec in dict.fromkeys(specs or [LOCAL])]
+
+    def one_judge(spec: str) -> Judge:
+        if spec == LOCAL:
+            return local(cache)
+        from ragauge.judges.llm.judge import LlmJudge
+
+        return LlmJudge(spec, cache, options)
+
+    judges = [one_judge(spec) for spec in dict.fromkeys(specs or [LOCAL])]
     judge = Panel(judges) if len(judges) > 1 else judges[0]
     if escalate:
         if set(specs) - {LOCAL} or escalate == LOCAL:
             raise InputError("--escalate names an LLM to back the local judge; leave out --judge.")
-        judge = EscalatingJudge(judge, _one_judge(escalate, cache, options))
+        judge = EscalatingJudge(judge, one_judge(escalate))
     return with_configured_embeddings(judge, cache, options)
-
-
-def _one_judge(spec: str, cache: Cache, options: LlmOptions) -> Judge:
-    # Each kind is imported only when used: both bring heavy libraries.
-    if spec == LOCAL:
-        from ragauge.judges.local.judge import LocalJudge
-
-        return LocalJudge(cache)
-    from ragauge.judges.llm.judge import LlmJudge
-
-    return LlmJudge(spec, cache, options)

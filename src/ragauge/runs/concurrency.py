@@ -1,14 +1,17 @@
 """Working on several rows at once, in bounded memory."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
+from contextlib import aclosing
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
 
 LOOK_AHEAD = 2000  # rows that may finish while a slow one holds up the order
+BATCH_SECONDS = 0.5
 
 
 async def map_in_order(
@@ -49,3 +52,20 @@ async def map_in_order(
     finally:
         for task in under_way:
             task.cancel()
+
+
+async def in_batches(
+    items: AsyncGenerator[Item, None], size: Callable[[], int]
+) -> AsyncGenerator[list[Item], None]:
+    """Lists of up to `size()` items; shorter ones when items come slowly."""
+    batch: list[Item] = []
+    due = time.monotonic() + BATCH_SECONDS
+    async with aclosing(items):
+        async for item in items:
+            batch.append(item)
+            if len(batch) >= size() or time.monotonic() > due:
+                yield batch
+                batch, due = [], time.monotonic() + BATCH_SECONDS
+                await asyncio.sleep(0)  # lets an interrupt, and the caller's other tasks, in
+    if batch:
+        yield batch

@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import AsyncExitStack, aclosing, contextmanager, suppress
 from dataclasses import replace as replace_fields
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,7 +17,7 @@ from ragauge.core.score import Score
 from ragauge.datasets.matching import IdWatch
 from ragauge.datasets.reading import open_data
 from ragauge.judges.base import Judge
-from ragauge.judges.factory import LOCAL, make_judge
+from ragauge.judges.factory import LOCAL, local_judge, make_judge
 from ragauge.judges.panel import same_family_warning
 from ragauge.metrics.base import BatchMetric, Metric
 from ragauge.metrics.catalogue import choose_metrics, resolve_metrics
@@ -33,6 +33,9 @@ from ragauge.store.cache import StoredCache
 from ragauge.store.database import Store
 from ragauge.store.runs import RunRecords, StoredRun
 from ragauge.tracing.evaluation import RunTracer
+
+if TYPE_CHECKING:
+    from ragauge.runs.cluster import Cluster
 
 CIRCULAR = Score.skipped("the reference is a copy of the contexts, so this would be circular")
 CIRCULAR_METRICS = ("context_recall", "context_entity_recall", "context_precision")
@@ -56,7 +59,7 @@ async def estimate(source: Any, options: Options, store: Store) -> Estimate:
     """What the judge would be sent, without calling it. Records no run."""
     if options.target:
         raise InputError("--dry-run calls nothing, so it cannot know a target's answers.")
-    options = replace_fields(options, llm=replace(options.llm, dry_run=True))
+    options = replace_fields(options, llm=replace(options.llm, dry_run=True), engine="local")
     async with AsyncExitStack() as closing:
         return await _Evaluation(source, options, store, closing).estimate()
 
@@ -76,6 +79,7 @@ class _Evaluation:
         self.named += resolve_metrics(
             name for name in self.gate.metrics if all(name != each.name for each in self.named)
         )
+        self.cluster = _open_cluster(options.engine, closing)
         self.judge: Judge | None = None
         if options.judge or options.escalate:
             self._open_judge()
@@ -133,7 +137,8 @@ class _Evaluation:
         """Not before it is named or needed, so that rank and rule metrics start quickly."""
         if self.judge is None:
             options, cache = self.options, StoredCache(self.records.store)
-            self.judge = make_judge(options.judge, cache, options.llm, options.escalate)
+            local = self.cluster.local_judge if self.cluster else local_judge
+            self.judge = make_judge(options.judge, cache, options.llm, options.escalate, local)
             self.closing.push_async_callback(self.judge.aclose)
         return self.judge
 
@@ -147,7 +152,8 @@ class _Evaluation:
             self.settled |= {metric.name: JOINED for metric in metrics if _needs_ranks(metric)}
         calibration = self.gate.calibration
         judge = self._open_judge() if any(metric.needs for metric in metrics) else None
-        self.scorer = Scorer(metrics, judge, self.settled, calibration and calibration.apply)
+        scoring = metrics, judge, self.settled, calibration and calibration.apply
+        self.scorer = self.cluster.scorer(*scoring) if self.cluster else Scorer(*scoring)
         judge_info = judge.info if judge else None
         described = {metric.name: metric.info for metric in metrics}
         self.gate.validate(described, judge_info, has_target=bool(self.caller))
@@ -211,6 +217,16 @@ class _Evaluation:
         started = time.perf_counter()
         yield
         self.seconds[stage] = round(time.perf_counter() - started, 3)
+
+
+def _open_cluster(engine: str, closing: AsyncExitStack) -> "Cluster | None":
+    if engine == "local":
+        return None
+    if engine != "ray":
+        raise InputError(f'The engine is "local" or "ray", not "{engine}".')
+    from ragauge.runs.cluster import Cluster
+
+    return closing.enter_context(Cluster())
 
 
 def _needs_ranks(metric: Metric) -> bool:

@@ -36,4 +36,5 @@ class Options:
     baseline: str | os.PathLike[str] | Run | None = None
     max_drop: float | None = None
     calibration: str | os.PathLike[str] | None = None
+    engine: str = "local"
     progress: Progress = no_progress

@@ -1,9 +1,7 @@
 """One path from samples to scores, for files, inline calls and production traces alike."""
 
-import asyncio
 import inspect
 import numbers
-import time
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
 from contextlib import aclosing
 from typing import Any
@@ -19,11 +17,12 @@ from ragauge.core.score import Score
 from ragauge.judges.base import Judge
 from ragauge.metrics.base import BatchMetric, Metric
 from ragauge.runs.causes import diagnose
-from ragauge.runs.concurrency import map_in_order
+from ragauge.runs.concurrency import in_batches, map_in_order
 
 BATCH_ROWS = 1000
-BATCH_SECONDS = 0.5
 ASYNC_METRIC_CONCURRENCY = 16
+
+Judged = tuple[Result, Findings]
 
 
 class Scorer:
@@ -52,17 +51,18 @@ class Scorer:
 
     async def score_all(self, rows: Iterable[Result]) -> AsyncGenerator[list[Result], None]:
         """Score rows that have no scores yet. Yields them in order, in small batches."""
-        batch: list[Result] = []
-        due = time.monotonic() + BATCH_SECONDS
-        async with aclosing(map_in_order(self._score_row, rows, self._concurrency)) as scored:
-            async for result in scored:
-                batch.append(result)
-                if len(batch) == BATCH_ROWS or time.monotonic() > due:
-                    yield self._complete(batch)
-                    batch, due = [], time.monotonic() + BATCH_SECONDS
-                    await asyncio.sleep(0)  # lets an interrupt, and the caller's other tasks, in
-        if batch:
-            yield self._complete(batch)
+        scored = map_in_order(self._score_row, rows, self._concurrency)
+        async with aclosing(in_batches(scored, lambda: BATCH_ROWS)) as batches:
+            async for batch in batches:
+                yield self._complete(batch)
+
+    async def judge_row(self, row: Result) -> Judged:
+        """The first half of scoring. `count` is the second, and may run in another process."""
+        return row, await self._find(row.sample, self._split(row)[1])
+
+    async def count(self, rows: Iterable[Judged]) -> list[Result]:
+        scored = map_in_order(lambda judged: self._score_row(*judged), rows, self._concurrency)
+        return self._complete([result async for result in scored])
 
     @property
     def _concurrency(self) -> int:
@@ -71,22 +71,28 @@ class Scorer:
         waits = any(inspect.iscoroutinefunction(metric.score) for metric in self._by_row)
         return ASYNC_METRIC_CONCURRENCY if waits else 1
 
-    async def _score_row(self, row: Result) -> Result:
-        sample = row.sample
+    def _split(self, row: Result) -> tuple[dict[str, Score], list[Metric]]:
+        """The scores that the row alone decides, and the metrics that are left."""
         if row.target_call and row.target_call.error:
             failure = Score.failed(f"the target failed: {row.target_call.error}")
-            return replace(row, scores={metric.name: failure for metric in self.metrics})
-        scores = {m.name: score for m in self._by_row if (score := m.settle(sample))}
-        pending = [metric for metric in self._by_row if metric.name not in scores]
-        found = await self._find(sample, _inquiry(pending, lambda m: m.needs_for(sample)))
+            return {metric.name: failure for metric in self.metrics}, []
+        scores = {m.name: score for m in self._by_row if (score := m.settle(row.sample))}
+        return scores, [metric for metric in self._by_row if metric.name not in scores]
+
+    async def _score_row(self, row: Result, found: Findings | None = None) -> Result:
+        sample, (scores, pending) = row.sample, self._split(row)
+        if found is None:
+            found = await self._find(sample, pending)
         for metric in pending:
             score = await _apply(metric, sample, found)
             scores[metric.name] = self._adjust(metric.name, score) if self._adjust else score
         judging = None if found.record == _NO_RECORD else found.record
         return Result(sample, {**self._settled, **scores}, None, row.target_call, judging)
 
-    async def _find(self, sample: Sample, inquiry: Inquiry) -> Findings:
-        if not inquiry.needs or self.judge is None:
+    async def _find(self, sample: Sample, metrics: Sequence[Metric]) -> Findings:
+        if self.judge is None:
+            return _NO_FINDINGS
+        if not (inquiry := _inquiry(metrics, lambda metric: metric.needs_for(sample))).needs:
             return _NO_FINDINGS
         try:
             return await self.judge.find(sample, inquiry)

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ragauge.cli.options import column_option, json_option, out_option, pairs, print_json
+from ragauge.cli.options import (
+    column_option,
+    json_option,
+    out_option,
+    pairs,
+    print_json,
+    project_option,
+)
 
 if TYPE_CHECKING:
     from ragauge.datasets.versions import Datasets, Saved
@@ -145,7 +152,9 @@ def check_dataset(
 @command.command()
 @click.argument("dataset")
 @out_option
-def export(dataset: str, out: tuple[Path, ...]) -> None:
+@click.option("--to", type=click.Choice(["weave"]), help="Publish it, without rejected rows.")
+@project_option
+def export(dataset: str, out: tuple[Path, ...], to: str | None, project: str | None) -> None:
     """Write DATASET to a file, or as JSONL to standard output. Rejected rows are included."""
     from ragauge.datasets.values import to_json
     from ragauge.datasets.writing import write_samples
@@ -155,7 +164,13 @@ def export(dataset: str, out: tuple[Path, ...]) -> None:
     for path in out:
         write_samples(path, datasets.samples(version))
         _say([f"Wrote {version.reference} to {path}."], err=True)
-    for sample in () if out else datasets.samples(version):
+    if to:
+        from ragauge.integrations.platforms.weave import publish_dataset
+        from ragauge.tracing.platforms import find_platform
+
+        published = publish_dataset(version, datasets.samples(version), find_platform(to, project))
+        _say([f"Published {version.reference} as {published}"], err=True)
+    for sample in () if out or to else datasets.samples(version):
         click.echo(to_json(sample.to_record()))
 
 

@@ -46,6 +46,7 @@ out_option = click.option(
     metavar="FILE",
     help="Write a file; its extension picks the format. Repeatable.",
 )
+project_option = click.option("--project", metavar="NAME", help="The project on that platform.")
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON document, and nothing else."
 )

@@ -43,6 +43,7 @@ def configure_tracing(
     store: "str | os.PathLike[str] | Store | None" = None,
     endpoint: str | None = None,
     headers: Mapping[str, str] | None = None,
+    to: str | Sequence[str] | None = None,
     log: str | os.PathLike[str] | None = None,
     exporters: Sequence[Exporter] = (),
     project: str | None = None,
@@ -55,13 +56,15 @@ def configure_tracing(
 ) -> None:
     """Choose where spans go from now on. With no destination, they go to the local store.
 
-    `endpoint` is an OTLP/HTTP server, and `log` a file that gets one JSON line a query. `redact`
-    rewrites each piece of text before it leaves the process; `content=False` hides all of it.
+    `endpoint` is an OTLP/HTTP server, `to` an outside platform such as "langfuse", and `log` a
+    file that gets one JSON line a query. `redact` rewrites each piece of text before it leaves the
+    process; `content=False` hides all of it.
     """
     global _tracing
     given = {
         "endpoint": endpoint,
         "headers": None if headers is None else dict(headers),
+        "to": to,
         "log": log and os.fspath(log),
         "project": project,
         "version": version,

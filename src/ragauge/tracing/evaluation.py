@@ -68,6 +68,14 @@ def record_evaluation(
         return
     opened = span("ragauge.score", "evaluation", inputs=sample.answer)
     opened.start_ns = time.time_ns() - int(seconds * 1e9)
+    opened.attributes |= evaluation_attributes(sample, scores, judge)
+    opened.end()
+
+
+def evaluation_attributes(
+    sample: Sample, scores: Mapping[str, Score], judge: str | None
+) -> dict[str, Any]:
+    attributes: dict[str, Any] = {}
     for index, (name, score) in enumerate(scores.items()):
         details = {
             "name": name,
@@ -77,10 +85,10 @@ def record_evaluation(
         }
         for key, value in details.items():
             if value is not None:
-                opened.attributes[f"evaluations.{index}.evaluation.{key}"] = value
-    opened.attributes["ragauge.judge"] = judge or "none"
-    opened.attributes["ragauge.cited_sources"] = _cited_sources(sample, scores)
-    opened.end()
+                attributes[f"evaluations.{index}.evaluation.{key}"] = value
+    attributes["ragauge.judge"] = judge or "none"
+    attributes["ragauge.cited_sources"] = _cited_sources(sample, scores)
+    return attributes
 
 
 def _cited_sources(sample: Sample, scores: Mapping[str, Score]) -> list[str]:

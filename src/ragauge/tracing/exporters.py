@@ -87,10 +87,7 @@ class OtlpExporter:
             return self.export(spans[:half]) + self.export(spans[half:])
         if response.status_code == 413:
             return 1
-        if response.status_code in RETRIED:
-            wait = response.headers.get("retry-after", "")
-            cause = f"the endpoint answered {response.status_code}"
-            raise TryLater(cause, float(wait) if wait.isdecimal() else None)
+        raise_if_busy(response)
         if not response.is_success:
             raise InputError(
                 f"the endpoint answered {response.status_code}; check its address and token"
@@ -111,6 +108,13 @@ class OtlpExporter:
             return client.post(self.endpoint, content=body)
         except httpx2.TransportError as error:
             raise TryLater(f"the endpoint cannot be reached ({type(error).__name__})") from error
+
+
+def raise_if_busy(response: "httpx2.Response") -> None:
+    if response.status_code in RETRIED:
+        wait = response.headers.get("retry-after", "")
+        cause = f"the endpoint answered {response.status_code}"
+        raise TryLater(cause, float(wait) if wait.isdecimal() else None)
 
 
 class JsonLogExporter:

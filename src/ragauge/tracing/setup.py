@@ -14,10 +14,12 @@ from ragauge.store.trace_records import Span
 from ragauge.tracing.exporters import JsonLogExporter, OtlpExporter, StoreExporter
 from ragauge.tracing.live import Route
 from ragauge.tracing.pipeline import Exporter, Pipeline
+from ragauge.tracing.platforms import find_platform
 from ragauge.tracing.redaction import Redactor, hide_everything, prepare
 
 ENVIRONMENT = {
     "endpoint": "RAGAUGE_ENDPOINT",
+    "to": "RAGAUGE_TRACE_TO",
     "project": "RAGAUGE_PROJECT",
     "version": "RAGAUGE_APP_VERSION",
 }
@@ -26,6 +28,7 @@ ENVIRONMENT = {
 class TracingOptions(Struct, forbid_unknown_fields=True):
     endpoint: str | None = None
     headers: dict[str, str] | None = None
+    to: str | list[str] = []
     log: str | None = None
     project: str | None = None
     version: str | None = None
@@ -80,6 +83,8 @@ def _exporters(options: TracingOptions, store: Any, has_others: bool) -> list[Ex
         # Headers that the user chose mean another service, which must not see our token.
         headers = own if options.headers is None else options.headers
         found.append(OtlpExporter(options.endpoint, headers))
+    platforms = options.to.replace(",", " ").split() if isinstance(options.to, str) else options.to
+    found += [find_platform(name, options.project).exporter() for name in platforms]
     if options.log:
         found.append(JsonLogExporter(Path(options.log)))
     if store is not None or not (found or has_others):

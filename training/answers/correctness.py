@@ -9,7 +9,7 @@ from ragauge.judges.local.correctness import by_rule, point_features, points_of
 from ragauge.judges.local.kit import Kit
 from ragauge.judges.local.statements import statements
 from ragauge.text.words import words
-from training.answers.examples import Example, Row, read_rows
+from training.examples import Example, Row, read_rows
 from training.answers.facts import read_facts
 
 SHORT_ANSWERERS = ("fid", "gpt35")

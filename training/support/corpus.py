@@ -12,12 +12,12 @@ SEED = 0
 MOST_ROWS = {
     "ragtruth": 391,
     "clapnq": 380,
-    "summedits": 1600,
-    "expertqa": 900,
-    "wice": 400,
-    "begin": 800,
+    "summedits": 700,
+    "expertqa": 500,
+    "wice": 150,
+    "begin": 500,
 }
-RECORDS = 90
+RECORDS = 60
 
 
 def gather_rows(data: Path) -> list[Row]:

@@ -9,7 +9,7 @@ from ragauge.judges.local.correctness import SURE, judge_correctness
 from ragauge.judges.local.kit import Kit, decide
 from ragauge.judges.local.mentions import find_mentions
 from ragauge.judges.local.statements import statements
-from ragauge.judges.local.support import SupportChecker
+from ragauge.judges.local.support.checker import SupportChecker
 from ragauge.judges.references import closest_reference
 from ragauge.text.claims import Assertion, split_claims
 from ragauge.text.declining import asks_to_clarify, declines_in_part
@@ -56,7 +56,7 @@ class Examination:
         return self._check(self._answer, self._chunks)
 
     @property
-    def answer_sources(self) -> tuple[tuple[int, ...], ...]:
+    def answer_sources(self) -> list[list[int]]:
         return self._checker.sources(self.answer_support.claims, self._chunks)
 
     @cached_property
@@ -147,7 +147,7 @@ class Examination:
 
     @cached_property
     def _checker(self) -> SupportChecker:
-        return SupportChecker(self._kit.entailment)
+        return SupportChecker(self._kit, self._question, self._follow_up)
 
     @cached_property
     def _reference(self) -> str:
@@ -171,7 +171,7 @@ class Examination:
         return self._sample.is_ambiguous and asks_to_clarify(self._answer)
 
     def _check(self, text: str, passages: tuple[str, ...]) -> Support:
-        return self._checker.check(text, passages, self._sample.question, self._sample.history)
+        return self._checker.check(text, passages)
 
     def _standing_alone(self, text: str) -> str:
         """As a source, "Oslo" supports nothing until it is read with the question."""

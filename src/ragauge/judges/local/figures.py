@@ -69,5 +69,5 @@ def _is_comparable(given: Number, wanted: Number) -> bool:
 
 def _without_padding(number: Number) -> Number:
     """A spreadsheet's $1577.00 is a whole number, and may itself have been rounded."""
-    is_padded = number.step < 1 and number.value >= 100 and number.value.is_integer()
+    is_padded = number.step < 1 and number.value >= 100 and number.value % 1 == 0
     return number._replace(step=1.0) if is_padded and number.unit != PERCENT else number

@@ -13,7 +13,6 @@ from ragauge.core.loops import in_thread
 from ragauge.core.results import JudgeInfo
 from ragauge.core.sample import Sample
 from ragauge.judges.base import Judge
-from ragauge.judges.local import support
 from ragauge.judges.local.examination import READS, Examination
 from ragauge.judges.local.heads import HEADS_FILE
 from ragauge.judges.local.kit import Kit
@@ -44,7 +43,7 @@ class LocalJudge(Judge):
     def info(self) -> JudgeInfo:
         models = self._english.identity
         heads = json.loads(HEADS_FILE.read_bytes())
-        version = digest(RULES_VERSION, support.VERSION, heads, models, self._multilingual.identity)
+        version = digest(RULES_VERSION, heads, models, self._multilingual.identity)
         named = dict(zip(("entailment", "reranker", "embedder"), models, strict=True))
         return JudgeInfo("local", version[:8], named)
 

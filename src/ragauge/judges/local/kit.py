@@ -34,6 +34,10 @@ class Kit:
         )
 
     @property
+    def is_multilingual(self) -> bool:
+        return self.name == "multilingual"
+
+    @property
     def identity(self) -> tuple[str, ...]:
         return self.entailment.identity, self.reranker.identity, self.embedder.identity
 

@@ -27,7 +27,10 @@ class Encoder:
     """Safe to share between threads. `exact` keeps 32-bit weights, which a GPU always does."""
 
     def __init__(self, folder: Path, *, classifies: bool, exact: bool) -> None:
+        exact = exact or bool(gpu_providers())
         self.shape = Architecture.read(folder / files.CONFIG)
+        kind = ("classifier" if classifies else "embedder", "fp32" if exact else "int8")
+        self.stamp = "-".join((files.stamp(folder), *kind, str(_CONVERSION)))
         self._classifies = classifies
         self._tokenizer = _read_tokenizer(folder / files.TOKENIZER)
         self._layouts = {count: _layout(self._tokenizer, count) for count in (1, 2)}
@@ -35,7 +38,7 @@ class Encoder:
         if (folder / files.GRAPH).is_file():
             self._session = open_session(folder / files.GRAPH)
         else:
-            self._session = open_session(self._convert(folder, exact or bool(gpu_providers())))
+            self._session = open_session(self._convert(folder, exact))
         self._inputs = [item.name for item in self._session.get_inputs()]
 
     def tokenise(self, text: str) -> list[int]:
@@ -76,9 +79,8 @@ class Encoder:
             )
         weights = self._weights = Checkpoint(folder / files.WEIGHTS)
         dense = exact_dense if exact else quantised_dense
-        kind = ("classifier" if self._classifies else "embedder", "fp32" if exact else "int8")
         return converted(
-            "-".join((files.stamp(folder), *kind, str(_CONVERSION))),
+            self.stamp,
             lambda graph: Transformer(graph, self.shape, weights, dense).write(self._classifies),
         )
 

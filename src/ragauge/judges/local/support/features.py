@@ -7,6 +7,7 @@ from math import log1p
 
 import numpy as np
 
+from ragauge.judges.local.heads import Features
 from ragauge.judges.local.support.fields import Ruling
 from ragauge.judges.local.support.figures import Figures
 from ragauge.judges.local.support.source import Match, Source
@@ -24,8 +25,6 @@ _ABSOLUTES = frozenset("only all always every never most least any must".split()
 _RELATIONS = frozenset("before after over under above below more less up down".split())
 _SCOPE = 2
 _EPSILON = 1e-6
-
-Features = dict[str, float]
 
 
 def measure(

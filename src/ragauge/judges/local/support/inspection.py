@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ragauge.judges.local.support.features import Features, measure
+from ragauge.judges.local.heads import Features
+from ragauge.judges.local.support.features import measure
 from ragauge.judges.local.support.fields import Fields, Ruling
 from ragauge.judges.local.support.figures import Figures, check_figures
 from ragauge.judges.local.support.source import Match, Source
@@ -34,7 +35,7 @@ def inspect(claims: Sequence[Assertion], source: Source, question: str = "") -> 
     def inspection(claim: Assertion) -> Inspection:
         numbers = [number for number in find_numbers(claim.text) if not number.incidental]
         terms = terms_of(claim.text, numbers)
-        match = source.match(terms, asked)
+        match = source.match(claim.text, terms, asked)
         premise, rulings = source.premise(match), fields.rule_on(claim.text)
         figures = check_figures(numbers, asked_numbers, source, match)
         features = measure(claim, terms, set(asked), source, match, premise, figures, rulings)

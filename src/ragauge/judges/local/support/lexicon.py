@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ragauge.models.runtime.checkpoint import Floats
+from ragauge.models.runtime.arrays import Floats
 
 LEXICON_FILE = Path(__file__).parent / "weights" / "lexicon.npz"
 

@@ -3,16 +3,17 @@
 import heapq
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from ragauge.judges.local.support.lexicon import load_lexicon
 from ragauge.judges.local.support.terms import stems_of, terms_of
-from ragauge.models.runtime.checkpoint import Floats
+from ragauge.models.runtime.arrays import Floats
 from ragauge.text.numbers import Number, find_numbers, stated_scale
 from ragauge.text.statements import Statement, read_statements
 
@@ -23,9 +24,11 @@ _ENOUGH_FOR_PARAPHRASE = 80
 
 _CANDIDATES = 24
 _SIMILAR = 10
+_BY_MEANING = 6.0  # A sentence encoder's cosine counts for several shared words.
 _MOST_POSTINGS = 400  # A word in more statements than this does not help to choose among them.
 _MOST_VOCABULARY = 4000
 _ALIKE = 0.5
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
 _LEANS_BACK = re.compile(
     r"(?:\w+[, ]+){0,2}(?:it|its|they|their|he|his|she|her|this|these|both)\b", re.IGNORECASE
 )
@@ -55,10 +58,28 @@ class Match(NamedTuple):
     nearest: Floats
     gist: float
 
+    @property
+    def coverage(self) -> float:
+        """The share of the claim that the lines hold between them."""
+        return float(self._covered()[-1])
+
+    def telling(self, least: float) -> list[int]:
+        """The first line, and those that add at least this share of the claim."""
+        gains = np.diff(self._covered())
+        return [line for row, line in enumerate(self.lines) if not row or gains[row] >= least]
+
+    def _covered(self) -> Floats:
+        held = np.maximum.accumulate(np.vstack([np.zeros(len(self.terms)), self.credit]))
+        return held @ self.weights / max(self.weights.sum(), 1e-6)  # type: ignore[no-any-return]
+
 
 class Source:
-    def __init__(self, passages: Sequence[str]) -> None:
-        self.lexicon = load_lexicon()
+    """The lexicon knows English only. With `embed`, lines are found by meaning in any language."""
+
+    def __init__(
+        self, passages: Sequence[str], embed: Callable[[Sequence[str]], Floats] | None = None
+    ) -> None:
+        self.lexicon, self._embed = load_lexicon(), embed
         distinct = {
             (number, statement.text or statement.start): (number, statement)
             for number, passage in enumerate(passages)
@@ -79,13 +100,13 @@ class Source:
     def bigrams(self) -> set[tuple[str, str]]:
         return {pair for line in self.lines for pair in pairwise(line.terms)}
 
-    def match(self, claim: list[str], hints: Sequence[str] = ()) -> Match:
+    def match(self, text: str, claim: list[str], hints: Sequence[str] = ()) -> Match:
         """The evidence for a claim's terms. `hints`, from the question, only break ties."""
         terms = list(dict.fromkeys(claim))
         spread = np.log([max(len(self.postings.get(term, ())), 1) for term in terms])
         weights = (self.lexicon.rarity(terms) / (1 + 0.25 * spread)).astype(np.float32)
         alike, nearest = self._alike(terms)
-        gist = self._gist(terms, weights)
+        gist = self._gist(text, terms, weights)
         candidates = self._candidates(alike, weights, gist)
         credit = np.zeros((len(candidates), len(terms)), np.float32)
         bonus = np.zeros(len(candidates))
@@ -127,14 +148,19 @@ class Source:
     @cached_property
     def _line_vectors(self) -> Floats:
         lines = self.lines[:_MOST_VOCABULARY]
+        if self._embed and lines:
+            return self._embed([line.statement.text for line in lines])
         vectors = [self.lexicon.blend(line.terms, self.lexicon.rarity(line.terms)) for line in lines]
         return np.stack(vectors) if lines else self.lexicon.vectors([])
 
-    def _gist(self, terms: list[str], weights: Floats) -> Floats:
+    def _gist(self, text: str, terms: list[str], weights: Floats) -> Floats:
         """How near each line is to the claim in meaning, for claims in words of their own."""
-        wording = weights * [len(self.postings.get(term, ())) <= 3 for term in terms]
-        claim = self.lexicon.blend(terms, wording + 0.2 * weights)
-        near = self.lexicon.similarity(claim[None], self._line_vectors)[0]
+        if self._embed and self.lines:
+            near = _BY_MEANING * (self._line_vectors * self._embed([text])).sum(axis=1)
+        else:
+            wording = weights * [len(self.postings.get(term, ())) <= 3 for term in terms]
+            claim = self.lexicon.blend(terms, wording + 0.2 * weights)
+            near = self.lexicon.similarity(claim[None], self._line_vectors)[0]
         return np.pad(near, (0, len(self.lines) - len(near)))
 
     def _alike(self, terms: list[str]) -> tuple[list[dict[str, float]], Floats]:
@@ -211,4 +237,4 @@ class Source:
 
 
 def _length(text: str) -> int:
-    return len(text.split())
+    return len(text.split()) + (0 if text.isascii() else len(_UNSPACED.findall(text)) // 2)

@@ -1,29 +1,20 @@
-"""Fits each head, reports its cross-validated figures, and writes them all to the package."""
+"""Fits a head, and reports its cross-validated figures."""
 
 from collections import Counter
-from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold
 
-from ragauge.judges.local.heads import HEADS_FILE, Head
-from ragauge.judges.local.kit import Kit
-from training.answers import relevance
-from training.answers.correctness import correctness_examples
-from training.answers.examples import Example
-from training.answers.memo import remembering
-from training.answers.recipes import ENGLISH, MULTILINGUAL, Recipe
+from ragauge.judges.local.heads import Head
+from training.examples import Example
+from training.recipe import Recipe
 
 FOLDS = 5
 RIDGE = 1e-3
-MULTILINGUAL_SHARE = 0.3
-"""Its heads have few weights, and so need few of the public rows."""
 
 
 class Table(NamedTuple):
@@ -33,33 +24,6 @@ class Table(NamedTuple):
 
     def take(self, rows: np.ndarray) -> "Table":
         return Table(*(column[rows] for column in self))
-
-
-def fit(data: Path, work: Path) -> None:
-    """The multilingual heads are fitted on English too, and read no English-only feature."""
-    heads = {}
-    for kit, recipes, share in (
-        (Kit.english(), ENGLISH, 1.0),
-        (Kit.multilingual(), MULTILINGUAL, MULTILINGUAL_SHARE),
-    ):
-        heads[kit.name] = {
-            name: fit_head(f"{kit.name} {name}", recipes[name], examples)
-            for name, examples in gather(remembering(kit, work), data, share)
-            if name in recipes
-        }
-    HEADS_FILE.write_bytes(msgspec.json.format(msgspec.json.encode(heads), indent=1) + b"\n")
-
-
-def gather(kit: Kit, data: Path, share: float) -> Iterator[tuple[str, list[Example]]]:
-    yield "passage", list(relevance.passage_examples(kit, data, share))
-    answers = list(relevance.answer_examples(kit, data, share))
-    yield "answer", [example for example in answers if not example.features["bare"]]
-    yield "bare answer", [example for example in answers if example.features["bare"]]
-    yield "part", [example for example in answers if example.source != "public"]
-    yield "claim", list(relevance.claim_examples(kit, data, share))
-    yield "self-contained", list(relevance.self_contained_examples(kit, data, share))
-    yield "answerable", list(relevance.answerable_examples(kit, data, share))
-    yield "correct", list(correctness_examples(kit, data, share))
 
 
 def fit_head(title: str, recipe: Recipe, examples: list[Example]) -> Head:

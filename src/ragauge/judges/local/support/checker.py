@@ -1,0 +1,100 @@
+"""Each claim's verdict, with its evidence and the reason."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from ragauge.core.findings import Claim, Evidence, Support
+from ragauge.judges.local.kit import Kit
+from ragauge.judges.local.support.inspection import Inspection, inspect
+from ragauge.judges.local.support.source import Source
+from ragauge.judges.local.support.weighing import Belief, chance_of_all, weigh
+from ragauge.text.claims import Assertion, split_claims
+
+_ADDS_EVIDENCE = 0.08
+_SUPPORTS_IN_PART = 0.2
+_WORTH_READING = 0.7
+_MOST_PASSAGES_READ = 8
+_WEAKEST = "the least certain of several doubtful claims, which are unlikely all to hold"
+
+
+class SupportChecker:
+    """For one sample: it remembers the passages that it has indexed."""
+
+    def __init__(self, kit: Kit, question: str = "", conversation: str = "") -> None:
+        """A claim may repeat the `conversation` without support from the passages."""
+        self._kit, self._question, self._given = kit, question, conversation or question
+        embed = kit.embedder.embed if kit.is_multilingual else None
+        self._source = lru_cache(None)(lambda passages: Source(passages, embed))
+
+    def check(self, text: str, passages: Sequence[str]) -> Support:
+        source = self._source(tuple(passages))
+        inspections = inspect(split_claims(text, self._question, passages), source, self._given)
+        beliefs = weigh(inspections, self._kit)
+        if not beliefs:
+            return Support(())
+        chances = [belief.supported for belief in beliefs]
+        overall = chance_of_all(chances)
+        # The verdicts must agree with the chance that all of them hold.
+        weakest = int(np.argmin(chances)) if overall < 0.5 else None
+        claims = (
+            _verdict(inspection, belief, source, is_weakest=position == weakest)
+            for position, (inspection, belief) in enumerate(zip(inspections, beliefs, strict=True))
+        )
+        return Support(tuple(claims), overall)
+
+    def sources(self, claims: Sequence[Claim], passages: Sequence[str]) -> list[list[int]]:
+        """For each claim, every passage that supports it wholly or in part."""
+        return [self._sources(claim, passages) if claim.supported else [] for claim in claims]
+
+    def _sources(self, claim: Claim, passages: Sequence[str]) -> list[int]:
+        assertion = [Assertion(claim.text, claim.start, claim.end, claim.text)]
+        whole = self._source(tuple(passages))
+        (together,) = inspect(assertion, whole, self._given)
+        found = {whole.lines[at].passage for at in together.match.telling(_SUPPORTS_IN_PART)}
+        alone = {
+            number: inspect(assertion, self._source((passage,)), self._given)[0]
+            for number, passage in enumerate(passages)
+            if number not in found
+        }
+        least = _WORTH_READING * together.match.coverage
+        likely = [number for number, each in alone.items() if each.match.coverage >= least]
+        likely = sorted(likely, key=lambda at: -alone[at].match.coverage)[:_MOST_PASSAGES_READ]
+        beliefs = weigh([alone[number] for number in likely], self._kit)
+        found |= {at for at, belief in zip(likely, beliefs, strict=True) if belief.supported >= 0.5}
+        return sorted(found)
+
+
+def _verdict(inspection: Inspection, belief: Belief, source: Source, is_weakest: bool) -> Claim:
+    def evidence(lines: Sequence[int]) -> tuple[Evidence, ...]:
+        chosen = (source.lines[position] for position in dict.fromkeys(lines))
+        return tuple(Evidence(e.passage, e.statement.start, e.statement.end) for e in chosen)
+
+    claim, chance = inspection.claim, belief.supported
+    place = (claim.text, claim.start, claim.end)
+    telling = inspection.match.telling(_ADDS_EVIDENCE)
+    if chance >= 0.5 and not is_weakest:
+        ruled = [ruling.line for ruling in inspection.rulings]
+        return Claim(*place, "supported", chance, evidence([*ruled, *telling]))
+    if chance >= 0.5:
+        return Claim(*place, "unsupported", chance, (), _WEAKEST)
+    if ruling := inspection.objection:
+        return Claim(*place, ruling.verdict, chance, evidence([ruling.line]), ruling.reason)
+    if belief.contradicted:
+        reason = _wrong_figures(inspection) or "the context says otherwise"
+        return Claim(*place, "contradicted", chance, evidence(telling), reason)
+    return Claim(*place, "unsupported", chance, (), _what_is_missing(inspection))
+
+
+def _wrong_figures(inspection: Inspection) -> str:
+    pairs = inspection.figures.rivals[:2]
+    return "; ".join(f"the answer says {a.text}; the context says {b.text}" for a, b in pairs)
+
+
+def _what_is_missing(inspection: Inspection) -> str:
+    if not inspection.premise:
+        return "there is no context"
+    if missing := inspection.figures.missing:
+        return f"the context does not give {', '.join(number.text for number in missing[:3])}"
+    return "the context does not say this"

@@ -122,7 +122,7 @@ class LangSmith(Destination):
                 "run_id": _uuid(root),
                 "session_id": self._project_id,
                 "key": name,
-                "score": round(score.value or 0, 4),
+                "score": round(score.value or 0.0, 4),
                 "comment": _reason(score),
                 "feedback_source": {"type": "model"},
             }

@@ -11,7 +11,7 @@ from ragauge.core.score import Score
 from ragauge.runs.run import Run
 from ragauge.store.database import Store
 from ragauge.store.trace_records import Span
-from ragauge.store.traces import Traces
+from ragauge.store.traces import TraceRecords
 from ragauge.tracing.evaluation import evaluation_attributes
 from ragauge.tracing.live import KINDS
 from ragauge.tracing.values import put_documents, put_value, to_json
@@ -37,7 +37,7 @@ class TracedRow(NamedTuple):
 
 def traced_rows(run: Run, store: Store) -> Iterator[TracedRow]:
     """The target's own spans where the store has them, or else spans made from the row."""
-    traces, info = Traces(store), run.info
+    traces, info = TraceRecords(store), run.info
     for position, result in enumerate(run):
         trace_id = result.target_call and result.target_call.trace_id
         recorded = _parents_first(traces.spans(trace_id)) if trace_id else []

@@ -48,7 +48,8 @@ class Weave(Destination):
             sample = row.result.sample
             inputs = {"id": sample.id, "question": sample.question, "reference": sample.reference}
             output = {"answer": sample.answer, "contexts": list(map(str, sample.contexts or ()))}
-            scores = {name: score.value for name, score in row.scored.items()}
+            # Weave would drop the "@" from a name.
+            scores = {name.replace("@", "_at_"): s.value for name, s in row.scored.items()}
             self._evaluation.log_example(inputs, output, scores)
 
     def finish(self) -> None:

@@ -60,3 +60,12 @@ def write_jsonl(tmp_path):
         return tmp_path / name
 
     return write
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """A skipped test proves nothing, so it fails. Markers leave out what cannot run."""
+    report = yield
+    if report.skipped:
+        report.outcome = "failed"
+    return report

@@ -14,7 +14,9 @@ from ragauge.models.runtime.encoder import Encoder
 def remember_readings(work: Path) -> None:
     work.mkdir(parents=True, exist_ok=True)
     kept = sqlite3.connect(work / "readings.db", check_same_thread=False, isolation_level=None)
-    kept.executescript("pragma synchronous=off; create table if not exists kept (key unique, value)")
+    kept.executescript(
+        "pragma synchronous=off; create table if not exists kept (key unique, value)"
+    )
     run, lock = Encoder.run, threading.Lock()
 
     def remembered(encoder: Encoder, *texts: Any, **options: Any) -> Reading:

@@ -26,7 +26,14 @@ def test_json_is_one_document_in_the_promised_shape(cli, write_jsonl):
     done = cli("eval", write_jsonl(ROWS), "-m", "mrr", "--json", "--out", "out/results.jsonl")
     document = json.loads(done.stdout)
     assert (done.returncode, document["rows"], document["gate"]) == (0, 2, None)
-    assert list(document["metrics"]["mrr"]) == ["mean", "low", "high", "scored", "skipped", "failed"]
+    assert list(document["metrics"]["mrr"]) == [
+        "mean",
+        "low",
+        "high",
+        "scored",
+        "skipped",
+        "failed",
+    ]
     assert document["usage"] == {"requests": 0, "input_tokens": 0, "output_tokens": 0, "cost": 0}
     assert json.loads(cli("show", "rows", "--json").stdout) == document
     assert document["run"] in cli("runs").stdout
@@ -79,3 +86,14 @@ def test_importing_the_package_loads_nothing_else():
     code = "import sys; old = set(sys.modules); import ragauge; print(*set(sys.modules) - old)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {name.partition(".")[0] for name in loaded} - sys.stdlib_module_names == {"ragauge"}
+
+
+def test_the_shell_completes_commands_and_flags(cli, monkeypatch):
+    def complete(line):
+        words = {"COMP_WORDS": line, "COMP_CWORD": str(len(line.split()) - 1)}
+        for name, value in {**words, "_RAGAUGE_COMPLETE": "bash_complete"}.items():
+            monkeypatch.setenv(name, value)
+        return cli().stdout.split()
+
+    assert complete("ragauge cal") == ["plain,calibrate"]
+    assert complete("ragauge eval --req") == ["plain,--require"]

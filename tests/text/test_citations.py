@@ -35,7 +35,8 @@ CHUNKS = [
     ],
 )
 def test_marks(mark, contexts):
-    assert find_citations(f"It is so {mark}.", CHUNKS) == [(9, 9 + len(mark), contexts)]
+    (found,) = find_citations(f"It is so {mark}.", CHUNKS)
+    assert (found.start, found.end, found.contexts) == (9, 9 + len(mark), contexts)
 
 
 @pytest.mark.parametrize(
@@ -53,6 +54,6 @@ def test_other_brackets_are_not_citations(text):
     )
 )
 def test_any_text_gives_marks_within_bounds(text):
-    for start, end, contexts in find_citations(text, CHUNKS):
-        assert text[start] in "[(" and text[end - 1] in "])"
-        assert set(contexts) <= {0, 1, 2}
+    for mark in find_citations(text, CHUNKS):
+        assert text[mark.start] in "[(" and text[mark.end - 1] in "])"
+        assert set(mark.contexts) <= {0, 1, 2}

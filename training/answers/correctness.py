@@ -9,8 +9,8 @@ from ragauge.judges.local.correctness import by_rule, point_features, points_of
 from ragauge.judges.local.kit import Kit
 from ragauge.judges.local.statements import statements
 from ragauge.text.words import words
-from training.examples import Example, Row, read_rows
 from training.answers.facts import read_facts
+from training.examples import Example, Row, read_rows
 
 SHORT_ANSWERERS = ("fid", "gpt35")
 ROWS = {"unlike": 1100, "alike": 250, "long answer": 250, "long reference": 350}

@@ -15,8 +15,8 @@ from ragauge.judges.local.statements import statements
 from ragauge.text.claims import split_claims
 from ragauge.text.declining import declines_in_part
 from ragauge.text.words import content_words
-from training.examples import Example, Row, read_rows
 from training.answers.facts import Fact, read_facts
+from training.examples import Example, Row, read_rows
 
 QUESTIONS = 300
 PASSAGE_LENGTH = 900

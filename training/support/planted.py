@@ -1,4 +1,4 @@
-"""Errors planted in answers that people found faithful, so that one sentence is known to be false."""
+"""Errors planted in answers that people found faithful: one sentence is known to be false."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +11,9 @@ from training.support.rows import Row
 _FIGURE = re.compile(r"(?<![\w.,\[:-])\d{2,4}(?![\w,:\]-]|\.\d)")
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{3,}(?: [A-Z][a-z]+)*")
 _AUXILIARY = re.compile(r"\b(is|are|was|were|can|will|should)( not)? (?!also|a\b)")
-_TAIL = re.compile(r"(?:, (?:which|including|such as|making)|,? (?:and|with|because|after)) .{15,70}$")
+_TAIL = re.compile(
+    r"(?:, (?:which|including|such as|making)|,? (?:and|with|because|after)) .{15,70}$"
+)
 _OPPOSITES = (
     "increase decrease, increased decreased, more less, higher lower, before after, first last, "
     "won lost, most least, largest smallest, high low, always never, north south, early late"
@@ -24,7 +26,12 @@ Planter = Callable[[str, Row, Random], str | None]
 def plant_errors(rows: Sequence[Row], random: Random) -> Iterator[Row]:
     """A copy of each faithful row with one fault, where a sentence allows it."""
     faithful = [row for row in rows if row.faithful]
-    tails = [tail[0] for row in faithful for s in split_sentences(row.answer) if (tail := _TAIL.search(s.text))]
+    tails = [
+        tail[0]
+        for row in faithful
+        for s in split_sentences(row.answer)
+        if (tail := _TAIL.search(s.text))
+    ]
 
     def invention(sentence: str, _: Row, random: Random) -> str:
         return sentence.rstrip(".") + random.choice(tails)

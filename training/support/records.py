@@ -28,29 +28,70 @@ KINDS = (
     Kind(
         "restaurant",
         ("Thai", "Seafood", "Pizza", "Brunch", "Cocktails", "Vegan", "Bakery"),
-        {"delivery": "delivery", "terrace": "a terrace", "live_music": "live music", "highChairs": "high chairs", "table_booking": "table booking", "wifi": "Wi-Fi"},
+        {
+            "delivery": "delivery",
+            "terrace": "a terrace",
+            "live_music": "live music",
+            "highChairs": "high chairs",
+            "table_booking": "table booking",
+            "wifi": "Wi-Fi",
+        },
         (
-            ("Our waiter was so sweet and kept checking on us all night!", "the friendly, attentive service"),
-            ("Best noodles I have had in ages, and the plates are huge.", "the tasty noodles and generous portions"),
+            (
+                "Our waiter was so sweet and kept checking on us all night!",
+                "the friendly, attentive service",
+            ),
+            (
+                "Best noodles I have had in ages, and the plates are huge.",
+                "the tasty noodles and generous portions",
+            ),
             ("Loved sitting by the window looking out at the ocean.", "the ocean view"),
-            ("Really cheap for what you get, we will be back for sure.", "the good value for money"),
-            ("The fish was super fresh and cooked just right.", "the freshness and quality of the fish"),
+            (
+                "Really cheap for what you get, we will be back for sure.",
+                "the good value for money",
+            ),
+            (
+                "The fish was super fresh and cooked just right.",
+                "the freshness and quality of the fish",
+            ),
         ),
         (
-            ("We sat there for almost an hour before any food showed up.", "long waits and slow service"),
+            (
+                "We sat there for almost an hour before any food showed up.",
+                "long waits and slow service",
+            ),
             ("My burger came out cold and tasted of nothing at all.", "cold, bland food"),
-            ("Way too pricey, twenty bucks for a tiny salad is a joke.", "high prices and small portions"),
+            (
+                "Way too pricey, twenty bucks for a tiny salad is a joke.",
+                "high prices and small portions",
+            ),
         ),
     ),
     Kind(
         "hotel",
         ("Boutique", "Resort", "Hostel", "Business", "Spa", "Family"),
-        {"pool": "a pool", "gym": "a gym", "airportShuttle": "an airport shuttle", "room_service": "room service", "laundry": "laundry", "sauna": "a sauna"},
+        {
+            "pool": "a pool",
+            "gym": "a gym",
+            "airportShuttle": "an airport shuttle",
+            "room_service": "room service",
+            "laundry": "laundry",
+            "sauna": "a sauna",
+        },
         (
-            ("The room was spotless and I slept like a baby in that bed.", "the clean rooms and comfortable beds"),
-            ("You can walk to the old town in five minutes from here.", "the convenient location near the old town"),
+            (
+                "The room was spotless and I slept like a baby in that bed.",
+                "the clean rooms and comfortable beds",
+            ),
+            (
+                "You can walk to the old town in five minutes from here.",
+                "the convenient location near the old town",
+            ),
             ("Everyone at the front desk went out of their way to help us.", "the helpful staff"),
-            ("Breakfast had so many things to choose from, all of it delicious.", "the varied and delicious breakfast"),
+            (
+                "Breakfast had so many things to choose from, all of it delicious.",
+                "the varied and delicious breakfast",
+            ),
         ),
         (
             ("We could hear traffic all night long and barely slept.", "noise at night"),
@@ -61,15 +102,27 @@ KINDS = (
     Kind(
         "shop",
         ("Bicycles", "Books", "Hardware", "Flowers", "Electronics", "Gifts"),
-        {"repairs": "repairs", "gift_wrapping": "gift wrapping", "wheelchairAccess": "wheelchair access", "loyalty_card": "a loyalty card", "rentals": "rentals"},
+        {
+            "repairs": "repairs",
+            "gift_wrapping": "gift wrapping",
+            "wheelchairAccess": "wheelchair access",
+            "loyalty_card": "a loyalty card",
+            "rentals": "rentals",
+        },
         (
             ("They have just about everything you could ever want in stock.", "the wide selection"),
-            ("The owner really knows her stuff and gave me great advice.", "the knowledgeable owner"),
+            (
+                "The owner really knows her stuff and gave me great advice.",
+                "the knowledgeable owner",
+            ),
             ("I was in and out in two minutes, no line at all.", "the quick service"),
         ),
         (
             ("They would not give me my money back for a broken lamp.", "being refused a refund"),
-            ("The aisles are so cramped and messy that I could not find anything.", "the cramped, disorganized layout"),
+            (
+                "The aisles are so cramped and messy that I could not find anything.",
+                "the cramped, disorganized layout",
+            ),
         ),
     ),
 )
@@ -123,7 +176,9 @@ class _Place:
         if not true and self.random.random() < 0.5:
             city = self.random.choice([other for other in CITIES if other != city])
         elif not true:
-            second = self.random.choice([c for c in self.kind.categories if c not in self.categories])
+            second = self.random.choice(
+                [c for c in self.kind.categories if c not in self.categories]
+            )
         return self.random.choice(
             [
                 f"{self.name} is a {self.kind.noun} located at {self.address} in {city}, specializing in {first} and {second}.",

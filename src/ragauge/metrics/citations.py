@@ -46,12 +46,9 @@ def _claims_backed_by_each_citation(sample: Sample, found: Findings) -> list[set
     for citation in find_citations(answer, sample.contexts or ()):
         # A mark that stands after its sentence belongs to the last one that asserted something.
         nearest = bisect_right(asserting, bisect_right(starts, citation.start)) - 1
-        backed.append(
-            {
-                number
-                for number in by_sentence[asserting[max(nearest, 0)]]
-                if claims[number].supported
-                and set(citation.contexts) & set(found.answer_sources[number])
-            }
-        )
+        supported = [n for n in by_sentence[asserting[max(nearest, 0)]] if claims[n].supported]
+        backed += [
+            {number for number in supported if set(cited) & set(found.answer_sources[number])}
+            for cited in citation.each
+        ]
     return backed

@@ -62,15 +62,20 @@ class RankMetric(BatchMetric):
         return [settled or scores[v] for settled, v in zip(batch.settled, values, strict=True)]
 
     def ceilings(self, samples: Sequence[Sample]) -> list[float] | None:
-        """One gold id caps `precision@3` at a third. Passages and sources set no cap."""
+        """One gold id caps `precision@3` at a third. A source sets no cap.
+
+        A gold passage is taken to lie in one chunk, unless more were retrieved that hold it.
+        """
         if self.measure not in ("precision", "recall"):
             return None
         batch = _batch_of(samples)
         wanted = batch.rankings.wanted
         whole = self.cutoff if self.measure == "precision" else np.maximum(wanted, 1)
-        best: list[float] = np.where(
-            batch.by_id, np.minimum(wanted, self.cutoff) / whole, 1.0
-        ).tolist()
+        capped = np.array(batch.by_id)
+        if self.measure == "precision":
+            capped |= [not sample.relevant_ids for sample in samples]
+        cap = np.maximum(np.minimum(wanted, self.cutoff) / whole, self.values(batch.rankings))
+        best: list[float] = np.where(capped, cap, 1.0).tolist()
         return best
 
 

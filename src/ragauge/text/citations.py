@@ -24,11 +24,18 @@ _FILE_NAME = re.compile(r"\.(?:pdf|md|txt|html?|docx?|csv|json|xlsx|pptx|rst)\b"
 
 
 class Citation(NamedTuple):
-    """A mark at `text[start:end]`. `contexts` counts from 0; it is empty if no chunk fits."""
+    """A mark at `text[start:end]`. `each` has, for each thing cited, the chunks that it may mean.
+
+    Chunks count from 0. A file may mean several, and a made-up source none.
+    """
 
     start: int
     end: int
-    contexts: tuple[int, ...]
+    each: tuple[tuple[int, ...], ...]
+
+    @property
+    def contexts(self) -> tuple[int, ...]:
+        return tuple(sorted({position for cited in self.each for position in cited}))
 
 
 def find_citations(text: str, chunks: Sequence[str] = ()) -> list[Citation]:
@@ -86,23 +93,23 @@ def _names(chunks: Sequence[str]) -> dict[str, list[int]]:
 
 def _resolve(
     body: str, link: str | None, chunks: Sequence[str], names: dict[str, list[int]], first: int
-) -> tuple[int, ...]:
+) -> tuple[tuple[int, ...], ...]:
     whole = (body.strip().casefold(), _without_label(body), (link or "").casefold())
     named = next((names[name] for name in whole if name in names and not name.isdigit()), None)
-    found = named or [
-        position for item in _items(body) for position in _positions(item, names, first, chunks)
-    ]
+    by_item = (cited for item in _items(body) for cited in _positions(item, names, first, chunks))
+    each = [named] if named else list(by_item)
     if page := _PAGE.search(body):
-        found = [at for at in found if str(Chunk.of(chunks[at]).page) == page[1]] or found
-    return tuple(sorted(set(found)))
+        on_page = {at for at, chunk in enumerate(chunks) if str(Chunk.of(chunk).page) == page[1]}
+        each = [[at for at in cited if at in on_page] or cited for cited in each]
+    return tuple(dict.fromkeys(map(tuple, each)))
 
 
 def _positions(
     item: str, names: dict[str, list[int]], first: int, chunks: Sequence[str]
-) -> Iterator[int]:
+) -> Iterator[list[int]]:
     if numbers := _POSITIONS.fullmatch(item):
         low, high = int(numbers[1]) - first, int(numbers[2] or numbers[1]) - first
         if low < len(chunks):
-            yield from range(max(low, 0), min(high + 1, len(chunks)))
+            yield from ([at] for at in range(max(low, 0), min(high + 1, len(chunks))))
             return
-    yield from names.get(item, ())
+    yield names.get(item, [])

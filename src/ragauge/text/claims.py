@@ -163,7 +163,9 @@ class _Reader:
             if min(len(left.split()), len(right.split())) < _MIN_CLAUSE or _is_open(left):
                 continue
             is_marked = joint[0][0] in ",;"
-            shares_subject = grammar.is_second_predicate(right, left) and _is_simple(left, lacks_subject)
+            shares_subject = grammar.is_second_predicate(right, left) and _is_simple(
+                left, lacks_subject
+            )
             stands_alone = (
                 is_marked
                 and grammar.subject_of(right)
@@ -182,7 +184,13 @@ class _Reader:
             lead = self.heading.rstrip(":")
             runs_on = grammar.has_verb(lead) or lead.endswith("include")
             return f"{lead}{' ' if runs_on else ', ' if ':' in stated else ': '}{stated}"
-        if opens and self.question and grammar.is_bare(stated) and ": " not in stated and not marker:
+        if (
+            opens
+            and self.question
+            and grammar.is_bare(stated)
+            and ": " not in stated
+            and not marker
+        ):
             return grammar.complete(self.question, stated)
         pronoun = _PRONOUN.match(stated)
         if pronoun and self.subject and _may_stand_for(pronoun[0].lower(), self.subject, stated):
@@ -197,7 +205,9 @@ def _is_open(text: str) -> bool:
 
 def _is_simple(clause: str, lacks_subject: bool) -> bool:
     """Whether a verb that follows "and" can only belong to this clause's subject."""
-    is_nested = re.search(r"\b(?:that|which|who|when|if|because|after|whe\w+|while|said|says)\b|, and ", clause)
+    is_nested = re.search(
+        r"\b(?:that|which|who|when|if|because|after|whe\w+|while|said|says)\b|, and ", clause
+    )
     return not is_nested and (lacks_subject or grammar.subject_of(clause) is not None)
 
 

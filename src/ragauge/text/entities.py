@@ -37,9 +37,9 @@ def find_names(text: str) -> list[Span]:
         for match in _NAME.finditer(text, sentence.start, sentence.end):
             name = match[0]
             first, _, rest = name.partition(" ")
-            if first == "I" or (opening and match.start() == opening.end()):
-                if not first.isupper() or len(first) == 1:
-                    name = _without_opener(first, rest, text[match.end() : sentence.end])
+            opens = first == "I" or (opening and match.start() == opening.end())
+            if opens and (not first.isupper() or len(first) == 1):
+                name = _without_opener(first, rest, text[match.end() : sentence.end])
             if name:
                 names.append(Span(name, match.end() - len(name), match.end()))
     return names

@@ -82,7 +82,9 @@ def unescape(value: str) -> str:
     def character(escape: re.Match[str]) -> str:
         return chr(int(escape[1], 16)) if escape[1] else " " if escape[2] in "nrt" else escape[2]
 
-    return _ESCAPE.sub(character, value).encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+    return (
+        _ESCAPE.sub(character, value).encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+    )
 
 
 def _scan(text: str, start: int) -> Record:

@@ -29,10 +29,10 @@ def weekday(name: str) -> int | None:
 def find_days(text: str) -> Iterator[tuple[list[int], int, int]]:
     """Each mention of days: the days that it covers, its start and its end."""
     for mention in _DAYS.finditer(text):
-        if mention["first"] and mention["first"].lower()[-3:] not in ("day", "ays"):
-            if mention["first"].islower():  # "sat" and "sun" are words too.
-                continue
-        first = weekday(mention["first"] or "")
+        name = mention["first"] or ""
+        if name.islower() and "day" not in name:  # "sat" and "sun" are words too.
+            continue
+        first = weekday(name)
         if first is not None:
             last = weekday(mention["last"] or mention["first"]) or 0
             days = [(first + step) % 7 for step in range((last - first) % 7 + 1)]

@@ -58,7 +58,9 @@ def read_statements(passage: str) -> list[Statement]:
     end = 0
     for record in read_records(passage):
         statements += _outside_records(passage, end, record.start)
-        for is_opening, fields in groupby(_without_prefixes(record.fields), lambda item: bool(_opening(item))):
+        for is_opening, fields in groupby(
+            _without_prefixes(record.fields), lambda item: bool(_opening(item))
+        ):
             if is_opening:
                 statements += _openings(list(fields))
             else:

@@ -220,7 +220,12 @@ def _figure_features(point: Point, answer: str) -> Features:
 def _name_features(point: Point, answer: str) -> Features:
     asked = set(content_words(point.question))
     wanted, given = (
-        [word for name in find_names(text) for word in content_words(name.text) if word not in asked]
+        [
+            word
+            for name in find_names(text)
+            for word in content_words(name.text)
+            if word not in asked
+        ]
         for text in (point.wanted, answer)
     )
     found = _share_found(wanted, content_words(answer)) if wanted else 1.0

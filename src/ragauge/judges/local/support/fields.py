@@ -70,9 +70,7 @@ class Fields:
                 continue
             (truth,), line, label = truths, flags[0][0], f"{name} {group}".strip()
             affirms = not _is_denied(part.lower(), wanted[-1])
-            if truth is None and not affirms and _ADMITS_GAP.search(part):
-                yield Ruling("supported", line)
-            elif truth == affirms:
+            if (truth is None and not affirms and _ADMITS_GAP.search(part)) or truth == affirms:
                 yield Ruling("supported", line)
             elif affirms and self._prose_mentions(wanted):
                 continue
@@ -126,7 +124,11 @@ def _on_hours(claim: str, week: dict[int, tuple[int, schedules.Hours]]) -> Itera
     narrow = [each for each in opened if len(each[0]) < 7] if len(hours) > 1 else opened
     for day, times in _by_day(narrow, hours).items():
         if day in week and day not in closed_days and len(set(week[day][1])) > 1:
-            yield Ruling("supported", week[day][0]) if week[day][1] in times else _wrong_hours(day, week)
+            yield (
+                Ruling("supported", week[day][0])
+                if week[day][1] in times
+                else _wrong_hours(day, week)
+            )
     if mentions and not hours:
         yield Ruling("supported", any_line)
 

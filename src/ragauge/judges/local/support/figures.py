@@ -24,7 +24,9 @@ class Figures(NamedTuple):
     rivals: list[tuple[Number, Number]]
 
 
-def check_figures(numbers: list[Number], asked: list[Number], source: Source, match: Match) -> Figures:
+def check_figures(
+    numbers: list[Number], asked: list[Number], source: Source, match: Match
+) -> Figures:
     """`asked` are the question's numbers, which an answer may repeat or work with."""
     figures = Figures([], [], [], [], [])
     evidence = [each for position in match.lines for each in source.lines[position].numbers]
@@ -38,7 +40,9 @@ def check_figures(numbers: list[Number], asked: list[Number], source: Source, ma
             continue
         if stated(number, [*evidence, *_elsewhere(number, source)]):
             kind = figures.misplaced if other else figures.found
-        elif derivation(number, [*evidence, *asked, *(n for n in numbers if n is not number and _is_count(n))]):
+        elif derivation(
+            number, [*evidence, *asked, *(n for n in numbers if n is not number and _is_count(n))]
+        ):
             kind, other = figures.derived, None
         elif stated(number, asked) and not other:
             kind = figures.derived

@@ -136,7 +136,9 @@ class Source:
                 said[position - 1] = before.statement.text
                 room -= _length(before.statement.text)
         parts = []
-        for lead, run in groupby(sorted(said), lambda position: self.lines[position].statement.lead):
+        for lead, run in groupby(
+            sorted(said), lambda position: self.lines[position].statement.lead
+        ):
             parts += [lead, *(said[at] + "." * said[at][-1].isalnum() for at in run)]
         return " ".join(filter(None, parts))
 
@@ -150,7 +152,9 @@ class Source:
         lines = self.lines[:_MOST_VOCABULARY]
         if self._embed and lines:
             return self._embed([line.statement.text for line in lines])
-        vectors = [self.lexicon.blend(line.terms, self.lexicon.rarity(line.terms)) for line in lines]
+        vectors = [
+            self.lexicon.blend(line.terms, self.lexicon.rarity(line.terms)) for line in lines
+        ]
         return np.stack(vectors) if lines else self.lexicon.vectors([])
 
     def _gist(self, text: str, terms: list[str], weights: Floats) -> Floats:
@@ -175,7 +179,9 @@ class Source:
                 alike[row].setdefault(words[column], 0.8 * float(similarity[row, column]))
         return alike, nearest
 
-    def _candidates(self, alike: list[dict[str, float]], weights: Floats, gist: Floats) -> list[int]:
+    def _candidates(
+        self, alike: list[dict[str, float]], weights: Floats, gist: Floats
+    ) -> list[int]:
         scores: Counter[int] = Counter()
         rarest_holders = []
         for words, weight in zip(alike, weights.tolist(), strict=True):
@@ -193,7 +199,9 @@ class Source:
         found = dict.fromkeys([*best, *own, *similar])
         return [position for position in found if self.lines[position].statement.text]
 
-    def _cover(self, candidates: list[int], worth: Floats, bonus: Floats, total: float) -> list[int]:
+    def _cover(
+        self, candidates: list[int], worth: Floats, bonus: Floats, total: float
+    ) -> list[int]:
         """Greedily, the rows that add most of what the claim says and is not yet covered."""
         lengths = np.array([self._cost(position) for position in candidates])
         relevance = worth.sum(axis=1) + bonus

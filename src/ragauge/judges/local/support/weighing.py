@@ -1,4 +1,4 @@
-"""From what is known about a claim, and what the encoder makes of it, to the chance that it holds."""
+"""The chance that a claim holds, from its inspection and what the encoder makes of it."""
 
 import math
 from collections.abc import Sequence

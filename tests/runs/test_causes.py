@@ -70,3 +70,12 @@ def test_the_fault_that_was_planted_is_named_first(cause):
 
     causes = ragauge.evaluate(rows, target=pipeline).outcome.causes
     assert (causes[0].cause if causes else None) == cause
+
+
+def test_a_gold_passage_caps_precision_unless_several_chunks_hold_it():
+    fact = TOPICS[0][1]
+    rows = [
+        {"reference_contexts": [fact], "contexts": [fact, second, NOISE[0]]}
+        for second in (NOISE[1], f"{fact} {NOISE[1]}")
+    ]
+    assert ragauge.evaluate(rows, "precision@3").outcome.ceilings == {"precision@3": 0.5}

@@ -36,7 +36,6 @@ def test_only_doubtful_rows_go_to_the_llm():
     assert [each.record.escalated for each in found] == [False, True, False, False]
     assert [each.answer_support.claims[0].supported for each in found] == [True, False, True, True]
     assert judge.usage.requests == len(server.calls) == 1
-    assert judge.notes() == ["1 of 4 rows (25%) were escalated to openai:gpt-4o-mini."]
 
 
 def test_a_doubtful_verdict_does_not_stand_in_for_a_failed_one():

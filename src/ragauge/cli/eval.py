@@ -13,7 +13,7 @@ from ragauge.core.errors import InputError
 
 if TYPE_CHECKING:
     from ragauge.runs.evaluate import Estimate
-    from ragauge.runs.options import Options, Progress
+    from ragauge.runs.options import Options
     from ragauge.runs.targets.base import Target
 
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -101,7 +101,7 @@ def command(data: str, out: tuple[Path, ...], as_json: bool, dry_run: bool, **fl
     sys.exit(run.exit_status)
 
 
-def _options(flags: dict[str, Any], **more: "Progress") -> "Options":
+def _options(flags: dict[str, Any], **more: Any) -> "Options":
     from ragauge.models.chat import LlmOptions
     from ragauge.runs.options import Options
 

@@ -30,7 +30,6 @@ class EscalatingJudge(Judge):
                 local.check(Inquiry(need))
             except InputError:
                 self._remote_only |= need
-        self._rows = self._escalated = 0
 
     @property
     def info(self) -> JudgeInfo:
@@ -55,8 +54,6 @@ class EscalatingJudge(Judge):
         is_doubtful = bool(found.failures) or any(
             doubt(getattr(found, need.field)) > MOST_DOUBT for need in local_needs
         )
-        self._rows += 1
-        self._escalated += is_doubtful
         # A row's findings are counted together, so a doubtful row changes hands whole.
         remote_needs = inquiry.needs if is_doubtful else inquiry.needs & self._remote_only
         if not remote_needs:
@@ -66,13 +63,7 @@ class EscalatingJudge(Judge):
         return replace(second, **kept, record=replace(second.record, escalated=is_doubtful))
 
     def notes(self) -> list[str]:
-        notes = [*self._local.notes(), *self._remote.notes()]
-        if self._rows:
-            notes.append(
-                f"{self._escalated:,} of {self._rows:,} rows ({self._escalated / self._rows:.0%}) "
-                f"were escalated to {self._remote.info.name}."
-            )
-        return notes
+        return [*self._local.notes(), *self._remote.notes()]
 
     async def finish(self) -> None:
         await self._local.finish()

@@ -78,7 +78,8 @@ def gather_labels(
 
 
 def metric_in(run: Run, given: str) -> str:
-    name = given if given in run.info.metrics else resolve_metrics([given])[0].name
+    named = [] if given in run.info.metrics else resolve_metrics([given])
+    name = named[0].name if len(named) == 1 else given
     if (info := run.info.metrics.get(name)) is None:
         raise InputError(f"{run.name} has no {name}. It has: {', '.join(run.info.metrics)}.")
     if not math.isfinite(info.high - info.low):

@@ -149,7 +149,8 @@ def _verdict(
         return "undecided", f"a verdict takes {FEWEST_PAIRS} independent pairs, not {seen.units}"
     power = f"The smallest drop that it could have seen is {seen.detectable(tests):.3f}"
     if tolerated:
-        return "pass", f"a drop of over {max(-worst.floor, 0):.3f} is ruled out. {power}"
+        ruled_out = f"a drop of over {-worst.floor:.3f}" if worst.floor < 0 else "any drop"
+        return "pass", f"{ruled_out} is ruled out. {power}"
     if max_drop is not None and -seen.floor >= max_drop:
         return "undecided", (
             f"a drop of {max_drop:g} is not ruled out: it may be up to {-seen.floor:.3f}. "

@@ -96,7 +96,8 @@ class _Evaluation:
             if missing := set(self.caller.reads) - fields:
                 raise InputError(f"{self.data.info.name} has no {min(missing)} for the target.")
             fields.update(OUTPUT_FIELDS)  # until the target shows what it really returns
-        self.info = new_run_info(self.data.info, self.caller and self.caller.label, options)
+        label = self.caller.label if self.caller else None
+        self.info = new_run_info(self.data.info, label, options)
         self._prepare_scorer(fields)
         system = f"{self.info.target or ''} {options.params.get('model', '')}"
         if warning := same_family_warning([*options.judge, options.escalate or ""], system):
@@ -152,7 +153,7 @@ class _Evaluation:
             self.settled |= {metric.name: JOINED for metric in metrics if _needs_ranks(metric)}
         calibration = self.gate.calibration
         judge = self._open_judge() if any(metric.needs for metric in metrics) else None
-        scoring = metrics, judge, self.settled, calibration and calibration.apply
+        scoring = metrics, judge, self.settled, calibration.apply if calibration else None
         self.scorer = self.cluster.scorer(*scoring) if self.cluster else Scorer(*scoring)
         judge_info = judge.info if judge else None
         described = {metric.name: metric.info for metric in metrics}

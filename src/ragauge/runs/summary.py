@@ -4,7 +4,7 @@ import heapq
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
@@ -32,7 +32,8 @@ class Summariser:
     def __init__(self, metrics: Mapping[str, MetricInfo], capped: Sequence[BatchMetric]) -> None:
         self.rows = 0
         self._metrics, self._capped = metrics, capped
-        self._tallies = {name: Tally(info.low, info.high) for name, info in metrics.items()}
+        groups: dict[Hashable, int] = {}
+        self._tallies = {name: Tally(info.low, info.high, groups) for name, info in metrics.items()}
         self._unscored: Counter[tuple[str, str]] = Counter()
         self._ceilings: defaultdict[str, float] = defaultdict(float)
         self._causes: Counter[str] = Counter()

@@ -7,6 +7,7 @@ the interval honest when the rare bad rows have not been drawn. A group counts a
 """
 
 import math
+from array import array
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -64,17 +65,19 @@ class Sums(NamedTuple):
 class Tally:
     """Scores between `low` and `high`, either of which may be infinite.
 
-    Rows that share a `group` are not taken to be independent. Only groups take up memory.
+    Rows that share a `group` are not taken to be independent. Only groups take up memory, and
+    less where tallies of the same rows share one `places`, which numbers them.
     """
 
-    __slots__ = ("_groups", "_least", "_most", "_squares", "_total", "count", "high", "low")
-
-    def __init__(self, low: float = 0.0, high: float = 1.0) -> None:
+    def __init__(
+        self, low: float = 0.0, high: float = 1.0, places: dict[Hashable, int] | None = None
+    ) -> None:
         self.low, self.high = low, high
         self.count = 0
         self._total = self._squares = 0.0
         self._least, self._most = math.inf, -math.inf
-        self._groups: dict[Hashable, list[float]] = {}
+        self._places = {} if places is None else places
+        self._group_totals, self._group_sizes = array("d"), array("I")
 
     def add(self, value: float, group: Hashable | None = None) -> None:
         self.count += 1
@@ -85,36 +88,37 @@ class Tally:
         if group is None:
             self._total += value
             self._squares += value * value
-        elif (sums := self._groups.get(group)) is None:
-            self._groups[group] = [value, 1]
-        else:
-            sums[0] += value
-            sums[1] += 1
+            return
+        place = self._places.setdefault(group, len(self._places))
+        while len(self._group_sizes) <= place:
+            self._group_totals.append(0.0)
+            self._group_sizes.append(0)
+        self._group_totals[place] += value
+        self._group_sizes[place] += 1
 
     def add_all(self, values: ArrayLike, groups: Sequence[Any] | Ints | None = None) -> "Tally":
         """Add an array at once. Returns the tally."""
-        array = np.asarray(values, dtype=np.float64)
+        given = np.asarray(values, dtype=np.float64)
         if groups is not None:
             keys = groups.tolist() if isinstance(groups, np.ndarray) else groups
-            for value, group in zip(array.tolist(), keys, strict=True):
+            for value, group in zip(given.tolist(), keys, strict=True):
                 self.add(value, group)
-        elif array.size:
-            self.count += array.size
-            self._total += float(array.sum())
-            self._squares += float(array @ array)
-            self._least = min(self._least, float(array.min()))
-            self._most = max(self._most, float(array.max()))
+        elif given.size:
+            self.count += given.size
+            self._total += float(given.sum())
+            self._squares += float(given @ given)
+            self._least = min(self._least, float(given.min()))
+            self._most = max(self._most, float(given.max()))
         return self
 
     @property
     def mean(self) -> float:
         """Defined once a value has been added, as is `interval`."""
-        total = self._total + math.fsum(sums[0] for sums in self._groups.values())
+        total = self._total + math.fsum(self._group_totals)
         return min(max(total / self.count, self._least), self._most)
 
     def interval(self) -> tuple[float, float]:
-        totals, sizes = np.array(list(self._groups.values()), dtype=np.float64).reshape(-1, 2).T
-        grouped = Sums.of(totals, sizes)
+        grouped = Sums.of(np.array(self._group_totals), np.array(self._group_sizes, np.float64))
         alone = self.count - grouped.rows
         own = (alone, self._total, self._squares, self._total, alone)
         sums = Sums(*(left + right for left, right in zip(grouped, own, strict=True)))

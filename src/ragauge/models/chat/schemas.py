@@ -42,7 +42,7 @@ def strict_schema(reply_type: type) -> Schema:
         if "items" in node:
             items = strict(node["items"])
             return some(items) if node.get("minItems") else {"type": "array", "items": items}
-        kept = {key: node[key] for key in ("type", "enum", "description") if key in node}
+        kept: Schema = {key: node[key] for key in ("type", "enum", "description") if key in node}
         if "enum" in kept:
             kept["type"] = "string" if isinstance(kept["enum"][0], str) else "integer"
         return kept

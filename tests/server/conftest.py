@@ -35,7 +35,7 @@ def chromium():
 
 @pytest.fixture
 def visit(chromium):
-    """Open an address in a new browser. A script's error, or a load from elsewhere, fails the test."""
+    """Open an address in a new browser. A script's error or a load from elsewhere fails."""
     faults = []
 
     def open_page(url, **options):

@@ -11,6 +11,8 @@ from ragauge.datasets.versions import Datasets
 from ragauge.store.labels import LabelRecords
 from ragauge.store.runs import RunRecords
 from tests.report.made_runs import faithful, inventing, make_run
+from tests.server.sending import send
+from tests.tracing.spans import query
 
 
 def listed(page):
@@ -42,7 +44,7 @@ def test_an_empty_page_names_the_command_that_fills_it(store, serve):
 def test_rows_are_filtered_searched_and_sorted_by_their_address(any_store, serve):
     rows = [faithful("a", metadata={"team": "x"}), inventing("b"), faithful("c")]
     run, client = make_run(any_store, rows, batch=2), serve(any_store)
-    for query, ids in {
+    for wanted, ids in {
         "": "abc",
         "sort=faithfulness": "bac",
         "sort=-faithfulness": "acb",
@@ -52,7 +54,7 @@ def test_rows_are_filtered_searched_and_sorted_by_their_address(any_store, serve
         "by=team&value=x": "a",
         "search=nothing": "",
     }.items():
-        assert listed(client.get(f"/runs/{run.id}/rows?{query}")) == list(ids), query
+        assert listed(client.get(f"/runs/{run.id}/rows?{wanted}")) == list(ids), wanted
 
 
 @pytest.mark.parametrize(
@@ -114,3 +116,11 @@ def test_another_site_cannot_make_a_decision(store, serve):
         for site, rows in (("cross-site", 1), ("same-origin", 2)):
             client.post("/review/questions/set/decide", data=form, headers={"sec-fetch-site": site})
             assert datasets.find("set").rows == rows
+
+
+@pytest.mark.parametrize("name", ["regex", "keyword_density", "ndcg@0", "os:abort"])
+def test_an_apps_own_score_is_shown_whatever_it_is_named(store, serve, name):
+    client = serve(store)
+    send(client, spans := query(scores={name: 0.25}))
+    for path in ("/traces", f"/traces/{spans[0].trace_id}"):
+        assert "0.250" in client.get(path).text

@@ -17,7 +17,7 @@ WHAT_IS_REAL = """\
 The store has two runs to compare (v1, v2), the dataset "handbook" to review, and scored traces.
   Real:       every score, interval and alert. The local judge has just read the answers.
   Simulated:  the company, its handbook and its answers, which a model wrote with faults on purpose.
-              The traces replay those answers, with made-up times, models, tokens and thumbs.
+              Runs and traces replay them, with made-up times, models, tokens and thumbs.
 """
 
 
@@ -55,7 +55,7 @@ def _set_own_config(folder: Path) -> None:
     if models := load_settings().option("models_dir"):
         os.environ["RAGAUGE_MODELS_DIR"] = models
     (config := folder / "ragauge.toml").write_text("[alerts]\ndaily_budget = 1\n")
-    os.environ["RAGAUGE_CONFIG"] = str(config)
+    os.environ.update(RAGAUGE_CONFIG=str(config), RAGAUGE_TRACING="on")
 
 
 def _usual_or_free() -> int:

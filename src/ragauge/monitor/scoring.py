@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from ragauge.core.cache import Cache, NoCache
 from ragauge.core.errors import RagaugeError, describe_exception
 from ragauge.core.loops import run_sync
 from ragauge.monitor.options import ServeOptions
@@ -30,10 +31,12 @@ log = logging.getLogger("ragauge.serve")
 class OnlineScoring:
     """`problem` is why the judge cannot work, for as long as it cannot."""
 
-    def __init__(self, store: Store, options: ServeOptions) -> None:
+    def __init__(self, store: Store, options: ServeOptions, cache: Cache | None = None) -> None:
         self.options, self.queue = options, ScoringQueue(store, options.share)
         self.problem: str | None = None
         self._traces = TraceRecords(store)
+        # A server has no cache: it would keep users' text past its retention.
+        self._cache = cache or NoCache()
         self._scorer: TraceScorer | None = None
         self._charged = 0.0
         if options.metrics or options.judge:
@@ -111,7 +114,7 @@ class OnlineScoring:
         if self._scorer is None:
             from ragauge.monitor.trace_scoring import TraceScorer  # an idle server needs none of it
 
-            self._scorer = TraceScorer(self.options)
+            self._scorer = TraceScorer(self.options, self._cache)
         return self._scorer
 
     async def _score(self, job: Job) -> None:
@@ -137,10 +140,11 @@ class OnlineScoring:
 def score_waiting(
     store: Store,
     options: ServeOptions | None = None,
+    cache: Cache | None = None,
     on_scored: Callable[[int], None] = lambda count: None,
 ) -> int:
     """Score the queue now, in this process, without waiting for late spans. Return the count."""
-    scoring = OnlineScoring(store, options or ServeOptions())
+    scoring = OnlineScoring(store, options or ServeOptions(), cache)
     while TraceRecords(store).settle(FAR_FUTURE, summarizer()):
         pass
 

@@ -2,7 +2,7 @@
 
 import logging
 
-from ragauge.core.cache import NoCache, digest
+from ragauge.core.cache import Cache, digest
 from ragauge.core.errors import InputError
 from ragauge.core.sample import Sample
 from ragauge.core.score import Score
@@ -25,10 +25,9 @@ log = logging.getLogger("ragauge.serve")
 class TraceScorer:
     """Making one checks the names of the judge and the metrics, and loads no model."""
 
-    def __init__(self, options: ServeOptions) -> None:
+    def __init__(self, options: ServeOptions, cache: Cache) -> None:
         self.metrics = _online_metrics(options.metrics)
-        # A cache would keep users' text past its retention, and traces seldom repeat.
-        self.judge = make_judge(options.judge, NoCache(), LlmOptions(base_url=options.base_url))
+        self.judge = make_judge(options.judge, cache, LlmOptions(base_url=options.base_url))
         Scorer(self.metrics, self.judge)
 
     async def score(self, found: TraceSample, earlier: TraceResult | None) -> TraceResult:

@@ -114,7 +114,7 @@ class TraceRecords:
 
 def load_summaries(connection: sa.Connection, ids: Sequence[str]) -> dict[str, TraceSummary]:
     rows = rows_for(connection, sa.select(tables.traces), tables.traces.c.trace_id, ids)
-    return {trace_id: _SUMMARY.decode(summary) for trace_id, summary in rows}
+    return {row.trace_id: _SUMMARY.decode(row.summary) for row in rows}
 
 
 def revise(connection: sa.Connection, revisions: Sequence[Revision]) -> None:
@@ -141,8 +141,8 @@ def _drop_stored(
     span_ids = [span_id for trace_id in known for span_id in arrived[trace_id]]
     if len(known) == 1 and len(span_ids) < tables.IN_LIST_SIZE:  # a long trace, span by span
         query = query.where(spans.c.span_id.in_(span_ids))
-    for trace_id, span_id in rows_for(connection, query, spans.c.trace_id, known):
-        arrived[trace_id].pop(span_id, None)
+    for row in rows_for(connection, query, spans.c.trace_id, known):
+        arrived[row.trace_id].pop(row.span_id, None)
 
 
 def _store_spans(

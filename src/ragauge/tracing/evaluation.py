@@ -28,6 +28,12 @@ class RunTracer:
         self._pipeline = Pipeline(StoreExporter(store), lambda s: current_tracing().prepare(s))
         self._route = Route(self._send, {"ragauge.run_id": run_id})
         self._calls: dict[str, list[Span]] = {}
+        # Loaded later, these would hold up the event loop, and so add to the target's latency.
+        from ragauge.models.prices import tariff_of
+        from ragauge.tracing import summaries, views
+
+        tariff_of("")
+        self._usage_of = lambda spans: summaries.usage_of(views.view_trace(spans))
 
     def span(
         self, name: str, inputs: Any = None, metadata: Mapping[str, Any] | None = None
@@ -41,12 +47,7 @@ class RunTracer:
     def usage(self, root: LiveSpan) -> Usage | None:
         """What the generation spans of a finished call spent, if it had any. Ask once a call."""
         spans = self._calls.pop(root.trace_id)
-        if len(spans) < 2:
-            return None
-        from ragauge.tracing.summaries import usage_of
-        from ragauge.tracing.views import view_trace
-
-        return usage_of(view_trace(spans))
+        return self._usage_of(spans) if len(spans) > 1 else None
 
     def __enter__(self) -> Self:
         return self

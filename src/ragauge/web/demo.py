@@ -1,29 +1,36 @@
 """Filling a store from the bundled example, by running the product on it."""
 
+import asyncio
 import random
 import time
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Unpack
+from collections.abc import Awaitable, Callable, Iterator
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from ragauge.core.loops import run_sync
-from ragauge.core.sample import Sample
 from ragauge.datasets.reading import open_data
 from ragauge.datasets.versions import Datasets
 from ragauge.example import FOLDER
 from ragauge.monitor.scoring import score_waiting
 from ragauge.runs.evaluate import evaluate
 from ragauge.runs.options import Options, Progress
+from ragauge.runs.run import Run
+from ragauge.runs.targets.base import Target
+from ragauge.store.cache import StoredCache
 from ragauge.store.database import Store
 from ragauge.store.rollups import DAY, HOUR
 from ragauge.store.trace_records import Span
-from ragauge.tracing.live import KINDS, Details, LiveSpan, Route
+from ragauge.store.traces import TraceRecords
+from ragauge.tracing.api import span
+from ragauge.tracing.live import new_id
 from ragauge.tracing.recording import record_spans
 from ragauge.tracing.votes import feedback_span, make_feedback
 
 DATASET = "handbook"
 PROJECT = "quillbay"
 CHARACTERS_A_TOKEN = 4
-SHARE_THAT_VOTE = 0.3
+SHARE_THAT_VOTE, SHARE_THAT_APPROVE = 0.3, 0.8
 
 
 class Release(NamedTuple):
@@ -38,68 +45,61 @@ class Release(NamedTuple):
     rounds: int
 
 
+# The second is better and slower, which gives the comparison a trade-off and the monitor an alert.
 RELEASES = (
-    Release("v1", "answers.jsonl", "gpt-4o-mini", 0.9, 6 * DAY, 10 * HOUR, rounds=2),
-    Release("v2", "answers-v2.jsonl", "gpt-4o", 2.4, 10 * HOUR, 0, rounds=1),
+    Release("v1", "answers.jsonl", "gpt-4o-mini", 0.4, 6.5 * DAY, HOUR, rounds=6),
+    Release("v2", "answers-v2.jsonl", "gpt-4o", 1.1, 0.8 * HOUR, 60, rounds=1),
 )
 
 
 def fill(store: Store, progress: Progress) -> None:
-    Datasets(store).save(DATASET, _samples("golden.jsonl"), "the bundled example")
-    chance, now = random.Random(0), time.time()
-    spans: list[Span] = []
+    Datasets(store).save(DATASET, open_data(FOLDER / "golden.jsonl"), "the bundled example")
+    chance = random.Random(0)
+    runs = []
     for release in RELEASES:
-        options = Options(name=release.name, progress=progress)
-        run_sync(evaluate(FOLDER / release.answers, options, store))
-        spans += _traffic(release, _samples(release.answers), now, chance)
+        target = Target(system=_system(release, chance), concurrency=64)
+        options = Options(name=release.name, target=target, progress=progress)
+        runs.append(run_sync(evaluate(DATASET, options, store)))
+    spans = [
+        each
+        for release, run in zip(RELEASES, runs, strict=True)
+        for each in _traffic(store, release, run, chance)
+    ]
     record_spans(store, spans)
-    score_waiting(store, on_scored=progress("Scoring traces", len({s.trace_id for s in spans})))
+    advance = progress("Scoring traces", len({each.trace_id for each in spans}))
+    score_waiting(store, cache=StoredCache(store), on_scored=advance)
 
 
-def _samples(name: str) -> list[Sample]:
-    return list(open_data(FOLDER / name))
+def _system(release: Release, chance: random.Random) -> Callable[[str], Awaitable[Any]]:
+    """A traced app that gives the example's answers, and takes a while over them."""
+    recorded = {sample.question: sample for sample in open_data(FOLDER / release.answers)}
+
+    async def answer(question: str) -> dict[str, Any]:
+        chunks, text = recorded[question].contexts or (), recorded[question].answer or ""
+        with span("search", "retrieval", question, documents=chunks, k=len(chunks)):
+            await asyncio.sleep(chance.uniform(0.04, 0.12))
+        prompt = "\n\n".join([*chunks, question])
+        with span("write", "generation", prompt, model=release.model, temperature=0) as writing:
+            await asyncio.sleep(release.usual_seconds * chance.lognormvariate(0, 0.2))
+            sent, written = (len(each) // CHARACTERS_A_TOKEN for each in (prompt, text))
+            writing.set(output=text, input_tokens=sent, output_tokens=written)
+        return {"answer": text, "contexts": chunks}
+
+    answer.__module__, answer.__qualname__ = PROJECT, "answer"
+    return answer
 
 
-def _traffic(
-    release: Release, samples: Sequence[Sample], now: float, chance: random.Random
-) -> Iterator[Span]:
-    asked = chance.sample(samples, len(samples)) * release.rounds
-    for sample in asked:
-        at = now - 60 - chance.uniform(release.ended, release.began)
-        spans = _query(release, sample, at, release.usual_seconds * chance.lognormvariate(0, 0.25))
-        yield from spans
+def _traffic(store: Store, release: Release, run: Run, chance: random.Random) -> Iterator[Span]:
+    """The run's traces again, as if users had asked while the release was live."""
+    records = TraceRecords(store)
+    calls = [records.spans(call.trace_id or "") for row in run if (call := row.target_call)]
+    resource = {"service.name": PROJECT, "service.version": release.name}
+    for spans in filter(None, calls * release.rounds):
+        trace_id, at = new_id(16), time.time() - chance.uniform(release.ended, release.began)
+        shift = int(at * 1e9) - spans[0].start_ns
+        for each in spans:
+            times = {"start_ns": each.start_ns + shift, "end_ns": each.end_ns + shift}
+            yield replace(each, trace_id=trace_id, resource=resource, **times)
         if chance.random() < SHARE_THAT_VOTE:
-            vote = make_feedback(spans[0].trace_id, chance.random() < 0.8, None, None, None)
-            yield feedback_span(vote, spans[0].resource)
-
-
-def _query(release: Release, sample: Sample, at: float, seconds: float) -> list[Span]:
-    """The spans that a traced app would send, had it given this answer at that time."""
-    spans: list[Span] = []
-    route = Route(spans.append, {"service.name": PROJECT, "service.version": release.name})
-    root, chunks = LiveSpan("answer", KINDS["chain"], route), sample.contexts or ()
-    prompt = "\n\n".join([*chunks, sample.question or ""])
-
-    def child(name: str, kind: str) -> LiveSpan:
-        return LiveSpan(name, KINDS[kind], route, root.trace_id, root.span_id)
-
-    def end(
-        span: LiveSpan, shares: tuple[float, float], inputs: object, **details: Unpack[Details]
-    ) -> None:
-        span.set(inputs=inputs, **details)
-        span.end()
-        spans[-1].start_ns, spans[-1].end_ns = (int((at + s * seconds) * 1e9) for s in shares)
-
-    end(child("search", "retrieval"), (0.01, 0.16), sample.question, documents=chunks, k=4)
-    end(
-        child("write", "generation"),
-        (0.17, 0.99),
-        prompt,
-        output=sample.answer,
-        model=release.model,
-        temperature=0,
-        input_tokens=len(prompt) // CHARACTERS_A_TOKEN,
-        output_tokens=len(sample.answer or "") // CHARACTERS_A_TOKEN,
-    )
-    end(root, (0, 1), sample.question, output=sample.answer)
-    return spans
+            vote = make_feedback(trace_id, chance.random() < SHARE_THAT_APPROVE)
+            yield feedback_span(replace(vote, created=at + 30), resource)

@@ -73,11 +73,12 @@ class Timeline:
             for fault in FAULTS
         ]
         seen = [each for each in faults if any(point.y for point in each.points)] or faults[:1]
+        title = "Errors and refusals" if len(seen) > 1 else f"{seen[0].name.capitalize()} rate"
         queries = self._measure("queries", "queries", "{:,}".format)._replace(shape="bars")
         cost = self._measure("cost", "known_cost", money)._replace(shape="bars")
         return [
             self._chart("Latency", latencies, duration),
-            self._chart("Errors and refusals", seen, lambda share: f"{share * 100:g}%", 0.04),
+            self._chart(title, seen, lambda share: f"{share * 100:g}%", 0.04),
             self._chart("Queries", [queries], "{:,.0f}".format, 4),
             self._chart("Cost", [cost], money, 0.0004),
             *(self._chart(name, [self._score(name)], "{:g}".format, 1) for name in scores),

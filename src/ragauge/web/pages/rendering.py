@@ -48,7 +48,7 @@ templates = make_environment("ragauge.web.pages")
 templates.globals["address"] = address
 
 
-def render(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
+def render(request: Request, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
     def here(**changes: object) -> str:
         """This page's address, with other parameters."""
         query = {name: request.query_params.getlist(name) for name in request.query_params}

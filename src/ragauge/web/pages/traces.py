@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Literal
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import Response
 
+from ragauge.core.errors import InputError
 from ragauge.core.metric_names import is_metric_name
 from ragauge.core.results import MetricInfo, Result
 from ragauge.datasets.candidates import from_trace
@@ -92,6 +94,7 @@ def list_traces(request: Request) -> Response:
     store, query = store_of(request), parameters(request.query_params, TraceQuery)
     found = search_traces(store, query.as_filter(), query.cursor)
     scored = most_telling_first(name for trace in found.traces for name in trace.scores)
+    metrics = [*dict.fromkeys(filter(None, (query.metric, *scored)))][:METRICS_LISTED]
     return render(
         request,
         "traces.html",
@@ -99,7 +102,8 @@ def list_traces(request: Request) -> Response:
         is_filtered=query != TraceQuery(),
         found=found,
         labels=known_labels(store),
-        metrics=[*dict.fromkeys(filter(None, (query.metric, *scored)))][:METRICS_LISTED],
+        metrics=metrics,
+        binary={name for name, info in _metric_infos(metrics).items() if info.binary},
         origin=str(request.base_url),
     )
 
@@ -114,7 +118,11 @@ def show_trace(request: Request) -> Response:
         "trace.html",
         trace=trace,
         result=Result(
-            trace.sample, trace.scores, judged and judged.cause, None, judged and judged.judging
+            trace.sample,
+            trace.scores,
+            judged.cause if judged else None,
+            None,
+            judged.judging if judged else None,
         ),
         datasets=names,
         usual_dataset=names[0] if len(names) == 1 else USUAL_DATASET,
@@ -142,7 +150,11 @@ def add_to_dataset(request: Request, form: FormData) -> Response:
 
 def _metric_infos(names: Iterable[str]) -> dict[str, MetricInfo]:
     """Only built-in metrics are looked up: a name in a trace must never cause an import."""
-    return {metric.name: metric.info for metric in resolve_metrics(filter(is_metric_name, names))}
+    infos = {}
+    for name in filter(is_metric_name, names):
+        with suppress(InputError):  # its parameters may be in the app's config alone
+            infos[name] = resolve_metrics([name])[0].info
+    return infos
 
 
 def trace_of(request: Request) -> TraceDetail:

@@ -77,7 +77,7 @@ def build_agent(filings: Path, model: str):
         return {"tools": ["retrieve"], "contexts": search_filings(state["question"], k=3)}
 
     def summarise(state: State) -> State:
-        return {"tools": ["summarise"], "contexts": search_filings(state["question"], k=2)}
+        return {"tools": ["summarise"], "contexts": search_filings(state["question"], k=1)}
 
     def search(state: State) -> State:
         tools = [*state.get("tools", []), "search"]

@@ -63,7 +63,7 @@ def test_feedback_may_come_first_and_the_latest_stands(any_store, serve):
 
 def test_metrics_hold_traffic_quality_and_the_golden_run(any_store, serve):
     rows = [{"answer": "a", "reference": "a"}, {"answer": "b", "reference": "a"}]
-    ragauge.evaluate(rows, metrics=["exact_match"], name="nightly", store=any_store)
+    ragauge.evaluate(rows, metrics=["exact_match"], name="nightly", store=any_store.location)
     client, now = serve(any_store), time.time() - 10
     odd = 'a "b"\\\n'
     send(client, query(now, version=odd, scores={"own@1": 0.25}, chunks=()))

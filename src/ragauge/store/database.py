@@ -20,7 +20,7 @@ class Store:
     """A database that threads and processes can share. Opening it brings its schema up to date."""
 
     def __init__(self, location: str | os.PathLike[str] | None = None) -> None:
-        self.location = str(location or load_settings().option("store") or DEFAULT_FOLDER)
+        self.location = os.fspath(location or load_settings().option("store") or DEFAULT_FOLDER)
         self.is_postgres = self.location.startswith(("postgresql://", "postgres://"))
         if self.is_postgres:
             self.engine = _postgres_engine(self.location)

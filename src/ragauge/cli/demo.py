@@ -1,6 +1,7 @@
 """`ragauge demo`."""
 
 import os
+import signal
 import socket
 import threading
 import webbrowser
@@ -34,6 +35,7 @@ def command(port: int | None, opens: bool) -> None:
     from ragauge.web.demo import fill
     from ragauge.web.server import Server
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the store is deleted
     with TemporaryDirectory(prefix="ragauge-demo-") as folder, Store(folder) as store:
         _set_own_config(Path(folder))
         server = Server(store, ServeOptions(port=_usual_or_free() if port is None else port))

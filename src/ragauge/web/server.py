@@ -61,9 +61,9 @@ def _listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
+        cause = str(error.strerror).partition(" (while")[0]
         raise InputError(
-            f"ragauge cannot listen on {host}, port {port}: {error.strerror}. "
-            "Choose another with --port or --host."
+            f"ragauge cannot listen on {host}, port {port}: {cause}. Choose another with --port."
         ) from error
     # Connections inherit this. Without it, each small reply waits 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

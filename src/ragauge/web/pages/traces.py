@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 from typing import Literal
 
 from msgspec import Struct
@@ -111,7 +112,8 @@ def list_traces(request: Request) -> Response:
 def show_trace(request: Request) -> Response:
     trace, query = trace_of(request), parameters(request.query_params, SpanQuery)
     spans = [view.span for view in trace.spans]
-    place = next((at for at, span in enumerate(spans) if span.span_id == query.span), 0)
+    asked = (view for view in trace.spans if view.span.span_id == query.span)
+    telling = (view for view in trace.spans if view.input or view.output or view.span.error)
     judged, names = trace.result, [each.name for each in Datasets(store_of(request)).newest()]
     return render(
         request,
@@ -128,7 +130,7 @@ def show_trace(request: Request) -> Response:
         usual_dataset=names[0] if len(names) == 1 else USUAL_DATASET,
         added=query.added if query.added in names else None,
         metrics=_metric_infos(trace.scores),
-        chosen=trace.spans[place],
+        chosen=next(chain(asked, telling, trace.spans)),
         pager=Pager.nearest(query.page or 1, len(spans)),
         timeline=Scale(min(s.start_ns for s in spans), max(s.end_ns for s in spans)),
     )

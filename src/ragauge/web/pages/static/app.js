@@ -40,6 +40,10 @@
     if (!isControl && getSelection().isCollapsed) target.closest(".linked tr")?.querySelector("a.main")?.click();
   });
 
+  // Choosing a span loads the page again, which would lose the place in a long waterfall.
+  const span = document.querySelector(".waterfall [aria-current]");
+  if (span) span.offsetParent.scrollTop = span.offsetTop - span.offsetParent.clientHeight / 2;
+
   const thisYear = new Date().getFullYear();
   for (const time of document.querySelectorAll("time")) {
     const moment = new Date(time.dateTime);

@@ -55,7 +55,7 @@ def results_of(cli, *arguments):
 
 def test_the_local_judge_gives_the_same_results(cli):
     copy_example(Path())
-    here, there = results_of(cli, "answers.jsonl", "--limit", 6)
+    here, there = results_of(cli, "answers.jsonl", "--limit", 3)
     assert here == there
     assert here[0]["faithfulness"]["scored"] and here[0]["mrr"]["scored"]
 

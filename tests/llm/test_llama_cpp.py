@@ -46,8 +46,8 @@ def test_its_grammar_takes_our_schema_and_a_rerun_is_free(evaluate):
 
 
 def test_a_reply_that_outgrows_the_context_is_never_scored(evaluate):
-    """The model repeats itself without end when it is asked for a list of claims."""
-    assert evaluate(ROW, "-m", "faithfulness").returncode == 3
+    nearly_full = {**ROW, "question": "How many legs? " * 25}
+    assert evaluate(nearly_full, "-m", "faithfulness").returncode == 3
     (result,) = ragauge.load_run("out.jsonl")
     assert "cut off" in result.scores["faithfulness"].reason
 

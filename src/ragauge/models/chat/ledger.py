@@ -38,7 +38,7 @@ class Ledger:
         while not self._fits(worst, cap):
             if not self._held:
                 raise OverBudget(
-                    f"Stopped at the budget: ${self.spent:.4f} of ${cap:g} is spent, and the next "
+                    f"${self.spent:.4f} of the budget of ${cap:g} is spent, and the next "
                     "request could pass it. Every reply is kept: run the command again to go on, "
                     "with a larger --budget if need be."
                 )

@@ -106,6 +106,12 @@ def test_langsmith_feedback_names_the_root_runs(run, server, platform, store):
     assert child.startswith(f"{root}.") and child.endswith(spans[1]["langsmith.span.id"])
 
 
+def test_langsmith_takes_a_key_that_may_not_make_projects(run, server, platform, store):
+    server.script = lambda sent: (403 if "sessions" in sent.path else 200, {})
+    send_run(run, platform("langsmith"), store)
+    assert [sent.json["session_id"] for sent in server.to("/feedback")] == [None] * 5
+
+
 def test_a_file_of_answers_gets_traces_and_the_same_ones_again(server, platform, store):
     row = {"question": "Tea?", "answer": "Green", "reference": "Green", "contexts": ["A chunk."]}
     ragauge.evaluate([row, row], "exact_match", out="results.jsonl")

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any
 from uuid import UUID
 
+import msgspec
 from msgspec.structs import replace
 
 from ragauge.core.cache import digest
@@ -136,9 +138,17 @@ class LangSmith(Destination):
             list(pool.map(send, feedback))
 
     @cached_property
-    def _project_id(self) -> Any:
-        project = self.request("POST", "/sessions?upsert=True", {"name": self.platform.project})
-        return project.json().get("id")
+    def _project_id(self) -> str | None:
+        """Feedback is taken without it too, so a key that may not make projects will do."""
+        body = {"name": self.platform.project}
+        reply = self.request("POST", "/sessions?upsert=True", body, also=[403, 404, 409])
+        with suppress(msgspec.DecodeError):
+            return msgspec.json.decode(reply.content, type=_Project).id
+        return None
+
+
+class _Project(msgspec.Struct):
+    id: str
 
 
 def _scores(rows: Sequence[TracedRow]) -> Iterator[tuple[Span, str, Score]]:

@@ -42,8 +42,7 @@ class KeylessExaminer:
     async def _examine(self, case: Case) -> Examined:
         said = await asyncio.gather(*(self._alone(case, one) for one in (*case.gold, *case.rivals)))
         gold, rivals = tuple(said[: len(case.gold)]), tuple(said[len(case.gold) :])
-        supported = "same" in gold and await self._entails(case.gold[gold.index("same")], case)
-        return Examined(True, supported, gold, rivals)
+        return Examined(True, "same" in gold, gold, rivals)
 
     async def _alone(self, case: Case, excerpt: Excerpt) -> Answers:
         if not holds_the_question(case.question, f"{excerpt.place}\n{excerpt.text}"):
@@ -53,10 +52,13 @@ class KeylessExaminer:
         answer = (await self._model.write("", prompt, max_tokens=40)).value
         if "unanswerable" in answer.lower() or not answer:
             return "no"
-        return "same" if case.reference is None or _agree(answer, case.reference) else "different"
+        agrees = case.reference is None or _agree(answer, case.reference)
+        claim = complete(question, case.reference if agrees and case.reference else answer)
+        if not await self._entails(excerpt, claim):
+            return "no"
+        return "same" if agrees else "different"
 
-    async def _entails(self, excerpt: Excerpt, case: Case) -> bool:
-        claim = complete(_SCOPE_IN_FRONT.sub("", case.question), case.reference or "")
+    async def _entails(self, excerpt: Excerpt, claim: str) -> bool:
         pair = (f"{excerpt.place}: {excerpt.text}", claim)
         key = digest("entails", self._entailment.name, pair)
         if (chance := self._cache.get(key)) is None:

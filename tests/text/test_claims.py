@@ -50,6 +50,7 @@ def test_two_predicates_are_two_claims_and_a_pronoun_gets_its_subject():
 
 def test_a_bare_no_is_read_with_the_question():
     assert said("No.", "Does the van have a tow bar?") == ["The van does not have a tow bar."]
+    assert said("No.", "Does the app sync with Xero?") == ["The app does not sync with Xero."]
 
 
 def test_a_table_row_is_a_claim():

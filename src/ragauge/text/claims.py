@@ -95,7 +95,7 @@ class _Reader:
                 continue
             said = self._said(sentence)
             if self._is_heading(sentence, said) and position + 1 < len(sentences):
-                self.heading = said
+                self.heading = "" if _FRAMING.match(f"{said} ") else said
             elif not self._cites_only(said):
                 yield from self._claims_of(sentence, opens=position == 0)
 
@@ -180,7 +180,9 @@ class _Reader:
 
     def _standing_alone(self, stated: str, marker: str | None, opens: bool) -> str:
         is_fragment = len(stated.split()) <= _BARE_WORDS and not grammar.has_verb(stated)
-        if is_fragment and marker and self.heading and not _ANNOUNCES.search(self.heading):
+        pronoun = _PRONOUN.match(stated)
+        is_item = is_fragment and marker and not pronoun
+        if is_item and self.heading and not _ANNOUNCES.search(self.heading):
             lead = self.heading.rstrip(":")
             runs_on = grammar.has_verb(lead) or lead.endswith("include")
             return f"{lead}{' ' if runs_on else ', ' if ':' in stated else ': '}{stated}"
@@ -192,7 +194,6 @@ class _Reader:
             and not marker
         ):
             return grammar.complete(self.question, stated)
-        pronoun = _PRONOUN.match(stated)
         if pronoun and self.subject and _may_stand_for(pronoun[0].lower(), self.subject, stated):
             return self.subject + ("'s" if pronoun[2] else "") + stated[pronoun.end() :]
         return stated

@@ -199,6 +199,17 @@ def _subject_end(tokens: list[str], auxiliary: str) -> int | None:
             return position
         elif word in _PREPOSITIONS - {"of"}:
             return position - 1 if position > 2 and before.islower() else position
+    return _before_unknown_verb(tokens) if takes_verb else None
+
+
+def _before_unknown_verb(tokens: list[str]) -> int | None:
+    """The verb is "sync" in "Quillbay sync bookings", and in "the app sync with Xero"."""
+    for position, word in enumerate(tokens[1:], 1):
+        before, following = tokens[position - 1], "".join(tokens[position + 1 : position + 2])
+        if _is_content(word) and before.lower() not in _DETERMINERS:
+            follows_a_name = before[0].isupper() and tokens[0].lower() not in _DETERMINERS
+            if follows_a_name or following in _PREPOSITIONS - {"of"}:
+                return position
     return None
 
 

@@ -13,6 +13,9 @@ from ragauge.store.totals import Moments
 
 BLOCK_DAYS = 28
 BLOCK_STRIDE = 7
+CARRY_OVER = 1.6
+"""An odd day tends to be followed by another, so a few days in a row vary this much more than
+as many chosen at random."""
 
 
 class Level(NamedTuple):
@@ -39,7 +42,7 @@ class Noise(NamedTuple):
         spread = sum(day.count * (day.total / day.count - mean) ** 2 for day in usual)
         scale = count - sum(day.count**2 for day in usual) / count
         between = max((spread - (len(usual) - 1) * within) / scale, 0.0)
-        return cls(within, between, len(usual) - 1)
+        return cls(within, CARRY_OVER * between, len(usual) - 1)
 
     def level(self, days: Sequence[Moments]) -> Level:
         """The mean of some days, each weighted by how much it tells."""

@@ -14,7 +14,8 @@ from ragauge.store.rollups import DAY, read_rollups
 from ragauge.store.runs import StoredRun
 from ragauge.store.totals import Moments, Totals
 
-SIGNIFICANCE = 0.01
+SIGNIFICANCE = 0.002
+"""Strict, because a rule is checked all day, every day."""
 BEST_OF_DAYS = 182
 MIN_BASELINE_DAYS = 5
 MIN_BASELINE_RUN_DAYS = 3

@@ -7,12 +7,11 @@ import numpy as np
 
 from ragauge.core.findings import Claim, Evidence, Support
 from ragauge.judges.local.kit import Kit
-from ragauge.judges.local.support.inspection import Inspection, inspect
+from ragauge.judges.local.support.inspection import ADDS_EVIDENCE, Inspection, inspect
 from ragauge.judges.local.support.source import Source
 from ragauge.judges.local.support.weighing import Belief, chance_of_all, weigh
 from ragauge.text.claims import Assertion, split_claims
 
-_ADDS_EVIDENCE = 0.08
 _SUPPORTS_IN_PART = 0.2
 _WORTH_READING = 0.7
 _MOST_PASSAGES_READ = 8
@@ -73,7 +72,7 @@ def _verdict(inspection: Inspection, belief: Belief, source: Source, is_weakest:
 
     claim, chance = inspection.claim, belief.supported
     place = (claim.text, claim.start, claim.end)
-    telling = inspection.match.telling(_ADDS_EVIDENCE)
+    telling = inspection.match.telling(ADDS_EVIDENCE)
     if chance >= 0.5 and not is_weakest:
         ruled = [ruling.line for ruling in inspection.rulings]
         return Claim(*place, "supported", chance, evidence([*ruled, *telling]))

@@ -13,9 +13,16 @@ from ragauge.text.claims import Assertion
 from ragauge.text.numbers import find_numbers
 
 
+ADDS_EVIDENCE = 0.08
+"""The share of a claim that a further line must hold to count as evidence."""
+
+
 class Inspection(NamedTuple):
+    """`core` is the least text that has the claim's words; `premise` is all that bears on it."""
+
     claim: Assertion
     match: Match
+    core: str
     premise: str
     figures: Figures
     rulings: list[Ruling]
@@ -36,9 +43,10 @@ def inspect(claims: Sequence[Assertion], source: Source, question: str = "") -> 
         numbers = [number for number in find_numbers(claim.text) if not number.incidental]
         terms = terms_of(claim.text, numbers)
         match = source.match(claim.text, terms, asked)
-        premise, rulings = source.premise(match), fields.rule_on(claim.text)
-        figures = check_figures(numbers, asked_numbers, source, match)
+        core = source.premise(match, match.telling(ADDS_EVIDENCE))
+        premise, rulings = source.premise(match, match.lines), fields.rule_on(claim.text)
+        figures = check_figures(claim.text, numbers, asked_numbers, source, match)
         features = measure(claim, terms, set(asked), source, match, premise, figures, rulings)
-        return Inspection(claim, match, premise, figures, rulings, features)
+        return Inspection(claim, match, core, premise, figures, rulings, features)
 
     return list(map(inspection, claims))

@@ -97,6 +97,10 @@ class Source:
                 self.postings[term].append(position)
 
     @cached_property
+    def length(self) -> int:
+        return sum(_length(line.statement.text) for line in self.lines)
+
+    @cached_property
     def bigrams(self) -> set[tuple[str, str]]:
         return {pair for line in self.lines for pair in pairwise(line.terms)}
 
@@ -123,11 +127,11 @@ class Source:
         lines = [candidates[row] for row in chosen]
         return Match(terms, weights, lines, credit[chosen], nearest, float(gist.max(initial=0)))
 
-    def premise(self, match: Match) -> str:
-        """The evidence as running text, with the sentences that its pronouns lean on."""
-        said = {position: self._excerpt(position, match) for position in match.lines}
+    def premise(self, match: Match, lines: Sequence[int]) -> str:
+        """Some of the evidence as running text, with the sentences that its pronouns lean on."""
+        said = {position: self._excerpt(position, match) for position in lines}
         room = MOST_WORDS - sum(map(_length, said.values()))
-        for position in match.lines:
+        for position in lines:
             line, before = self.lines[position], self.lines[position - 1]
             follows = position and before.passage == line.passage and position - 1 not in said
             leans = _LEANS_BACK.match(line.statement.text) or _length(before.statement.text) <= 6
@@ -206,7 +210,8 @@ class Source:
         lengths = np.array([self._cost(position) for position in candidates])
         relevance = worth.sum(axis=1) + bonus
         is_prose = np.array([self.lines[position].statement.is_prose for position in candidates])
-        may_fill = is_prose | (relevance >= 0.7 * relevance.max(initial=0))
+        is_close = (relevance >= 0.7 * relevance.max(initial=0)) & (worth.sum(axis=1) >= total / 3)
+        may_fill = is_prose | is_close
         covered = np.zeros(worth.shape[1])
         chosen: list[int] = []
         is_open = np.ones(len(candidates), bool)

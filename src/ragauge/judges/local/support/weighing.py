@@ -11,7 +11,7 @@ from ragauge.judges.local.kit import Kit
 from ragauge.judges.local.support.inspection import Inspection
 from ragauge.models.runtime.arrays import Reading
 
-RULED_OUT = 0.02
+RULED_OUT, COPIED = 0.02, 0.995
 _MOST_LOG_ODDS = 7.0
 
 
@@ -32,6 +32,8 @@ def weigh(inspections: Sequence[Inspection], kit: Kit) -> list[Belief]:
 def by_rule(inspection: Inspection) -> Belief | None:
     if not inspection.premise and not inspection.rulings:
         return Belief(0.0)
+    if inspection.claim.text.rstrip(".").casefold() == inspection.core.rstrip(".").casefold():
+        return Belief(COPIED)
     return Belief(RULED_OUT) if inspection.objection else None
 
 

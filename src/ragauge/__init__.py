@@ -2,7 +2,6 @@
 
 import importlib
 
-TYPE_CHECKING = False  # importing `typing` would double the time of `import ragauge`
 __version__ = "0.1.0"
 
 _HOMES = {

@@ -1,6 +1,7 @@
 """An example for a head, and the public rows that examples are made from."""
 
 import json
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,12 +11,17 @@ Row = dict[str, Any]
 
 
 class Example(NamedTuple):
-    """Each `source` weighs what its head says, whatever its size. Folds are cut by `group`."""
+    """Each `source` weighs what its head says, whatever its size. Folds are cut by `group`.
+
+    Examples in one `bag` share a label, which says whether all of them hold.
+    """
 
     source: str
     group: str
     label: bool
     features: Features
+    states: Sequence[float] = ()
+    bag: Hashable = None
 
 
 def read_rows(data: Path, name: str) -> list[Row]:

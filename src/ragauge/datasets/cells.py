@@ -33,6 +33,7 @@ _DETAIL_KEYS = {
 }
 _OPENS_LIST = re.compile(r"""(?:array\(|[\[(])[\s\[(]*+(?:[ub]?['"]|\{|[A-Za-z_][\w.]*+\()""")
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?", re.IGNORECASE)
+_ONE_URL = re.compile(r"\w+://(?:(?!://)[^\s|])+")
 _SEPARATORS = re.compile(r"[,;|\r\n]")
 
 
@@ -130,18 +131,18 @@ def reference(value: Any) -> str | list[str] | None:
         printed = value.startswith("['") and printed_references(value)
         return printed or text(value)
     value = plain(value, keep_digits=True)
-    if isinstance(value, list):
-        return [answer for item in _items(value) if (answer := text(item))] or None
-    return text(value)
+    if not isinstance(value, list):
+        return text(value)
+    answers = [answer for item in _items(value) if (answer := text(item))]
+    # Text that reads as a list is written inside another.
+    is_wrapped = len(answers) == 1 and printed_references(answers[0]) is not None
+    return answers[0] if is_wrapped else answers or None
 
 
 def reference_cell(value: Any) -> str | list[str] | None:
-    """Text or a list, from a table. Text that reads as a list is written inside another."""
-    if not isinstance(value, str) or (answers := printed_references(value)) is None:
-        return reference(value)
-    if len(answers) == 1 and printed_references(answers[0]) is not None:
-        return answers[0]
-    return reference(answers)
+    """Text or a list, from a table."""
+    answers = printed_references(value) if isinstance(value, str) else None
+    return reference(value if answers is None else answers)
 
 
 def printed_references(cell: str) -> list[str] | None:
@@ -260,6 +261,8 @@ def _flattened(value: Any, depth: int) -> Iterator[Any]:
 
 def _split(cell: str) -> list[str]:
     """Ids as people type them: one, or several with a separator."""
+    if _ONE_URL.fullmatch(cell):
+        return [cell]
     pieces = [piece for part in _SEPARATORS.split(cell) if (piece := part.strip())]
     if len(pieces) > 1 and "," in cell and any(" " in piece for piece in pieces):
         raise CellError(

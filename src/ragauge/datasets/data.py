@@ -1,6 +1,7 @@
 """A source's rows once they have all been checked, and what is true of them as a whole."""
 
 import hashlib
+import re
 from array import array
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -18,6 +19,7 @@ from ragauge.datasets.spool import Spool
 from ragauge.datasets.values import quoted
 
 _UNNUMBERED = "id_stem"
+_NUMBERED = re.compile(r"([0-9a-f]{16})-([0-9]{1,9})")
 _NEEDS_CONTENT = {*GOLD_FIELDS, "question", "answer"} - {"answerable", "expected_tools"}
 
 
@@ -62,7 +64,7 @@ class Data:
         if not self._length:
             raise InputError(f"{name} has {'only rejected' if rejected else 'no'} rows.")
 
-        self._occurrences = ids.occurrences()
+        self._occurrences, self._last_given = ids.occurrences(), ids.last_given
         if repeat := ids.first_repeat(self._occurrences):
             position, first_row, second_row = repeat
             shared = next(islice(self._spool, position, None))["id"]
@@ -94,7 +96,8 @@ class Data:
                 continue
             if stem := fields.pop(_UNNUMBERED, None):
                 earlier = self._occurrences[position]
-                fields["id"] = f"{stem}-{earlier + 1}" if earlier else stem
+                number = earlier + self._last_given.get(stem, 1)
+                fields["id"] = f"{stem}-{number}" if earlier else stem
             if not (fields.get("contexts") or fields.get("retrieved_ids")):
                 fields = no_retrieval | fields
             yield Sample(**(blanks | fields))
@@ -129,11 +132,15 @@ class _Ids:
 
     def __init__(self) -> None:
         self._hashes, self._numbers, self._made = array("q"), array("I"), array("b")
+        self.last_given: dict[str, int] = {}
+        """The highest number after each stem in ids that were made once, and have come back."""
 
     def add(self, number: int, fields: Fields) -> None:
         if made := not fields.get("id"):
             turns = ((turn["role"], turn["content"]) for turn in fields.get("history", ()))
             fields[_UNNUMBERED] = id_stem(fields.get("question"), turns)
+        elif "-" in fields["id"] and (again := _NUMBERED.fullmatch(fields["id"])):
+            self.last_given[again[1]] = max(int(again[2]), self.last_given.get(again[1], 1))
         self._hashes.append(hash(fields[_UNNUMBERED if made else "id"]))
         self._numbers.append(number)
         self._made.append(made)

@@ -82,7 +82,7 @@ def _read_rows(source: Source, reader: RowReader) -> Iterator[tuple[int, Fields]
     for number, row in head:
         if isinstance(row, Mapping):
             try:
-                reader.plan(row)
+                reader.columns.assign([str(key) for key in row])
             except InputError as error:
                 raise InputError(f"{source.name}, row {number}: {error}") from None
     for number, row in chain(head, source.rows):

@@ -19,11 +19,12 @@ def write_samples(path: str | os.PathLike[str], samples: Iterable[Sample]) -> No
 
 
 def write_records(path: Path, records: Iterable[dict[str, Any]]) -> None:
-    formats.write(path, map(_for_a_table, records) if formats.is_table(path) else records)
+    is_table = formats.is_table(path)
+    formats.write(path, (_keeping_text(record, is_table) for record in records))
 
 
-def _for_a_table(record: dict[str, Any]) -> dict[str, Any]:
+def _keeping_text(record: dict[str, Any], is_table: bool) -> dict[str, Any]:
     reference = record.get("reference")
     if isinstance(reference, str) and printed_references(reference) is not None:
-        return {**record, "reference": cell_text([reference])}
+        return {**record, "reference": cell_text([reference]) if is_table else [reference]}
     return record

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,8 @@ from ragauge.datasets.values import CellError, from_json, to_json
 
 def read(path: Path, columns: Columns) -> Source:
     if path.suffix.lower() != ".json":
-        first_line = next((line.strip() for line in lines_of(path) if line.strip()), "")
-        if first_line != "{" and not first_line.startswith("["):
+        opening = list(islice(filter(None, map(str.strip, lines_of(path))), 2))
+        if len(opening) == 2 and opening[0] != "{" and not opening[0].startswith("["):
             return Source(str(path), _lines(path))
     return Source(str(path), _document(path, columns))
 

@@ -36,7 +36,10 @@ def read(path: Path, columns: Columns) -> Source:
         valueless = _inspect(path)
         with CalamineWorkbook.from_path(path) as book:
             visible = (s for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible)
-            sheets = {sheet.name: _cells(book.get_sheet_by_name(sheet.name)) for sheet in visible}
+            sheets = {
+                sheet.name: _cells(book.get_sheet_by_name(sheet.name, load_merged_cells=True))
+                for sheet in visible
+            }
             number_of = {name: number for number, name in enumerate(book.sheet_names, 1)}
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
         raise InputError(

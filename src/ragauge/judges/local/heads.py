@@ -1,7 +1,8 @@
-"""Small fitted functions from named features to a probability. `training/answers` makes them."""
+"""Small fitted functions from named features to a probability. `training/` makes them."""
 
 import math
-from collections.abc import Mapping
+import operator
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -13,14 +14,16 @@ HEADS_FILE = Path(__file__).with_name("heads.json")
 Features = dict[str, float]
 
 
-class Head(Struct, frozen=True):
-    """A logistic regression."""
+class Head(Struct, frozen=True, omit_defaults=True):
+    """A logistic regression. `probe` has a weight for each of an encoder's states."""
 
     bias: float
     weights: dict[str, float]
+    probe: tuple[float, ...] = ()
 
-    def probability(self, features: Mapping[str, float]) -> float:
+    def probability(self, features: Mapping[str, float], states: Iterable[float] = ()) -> float:
         logit = self.bias + sum(weight * features[name] for name, weight in self.weights.items())
+        logit += math.fsum(map(operator.mul, self.probe, map(float, states)))
         return round(0.5 + math.tanh(logit / 2) / 2, 4)
 
 

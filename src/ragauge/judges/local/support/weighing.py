@@ -9,10 +9,17 @@ import numpy as np
 from ragauge.judges.local.heads import Features, load_heads
 from ragauge.judges.local.kit import Kit
 from ragauge.judges.local.support.inspection import Inspection
-from ragauge.models.runtime.arrays import Reading
+from ragauge.models.entailment import CONTRADICT, DEFAULT_MODEL, ENTAIL
+from ragauge.models.runtime.arrays import Floats, Reading
 
 RULED_OUT, COPIED = 0.02, 0.995
-_MOST_LOG_ODDS = 7.0
+_WITH_A_MISSING_FIGURE = 0.2
+"""At most. Of such claims in RAGTruth's training rows, people marked five in six."""
+_CONVINCED = 0.8
+_MOST_LOG_ODDS, _CLEAR_LOG_ODDS = 7.0, 3.0
+_USUAL_LENGTH = 2.0
+_SHARED_DOUBT = 1.5
+"""1 would take an answer's claims to be independent. In fact faults come together."""
 
 
 class Belief(NamedTuple):
@@ -21,11 +28,17 @@ class Belief(NamedTuple):
     """If it is not supported: whether the evidence says otherwise, and is not merely silent."""
 
 
+class Signals(NamedTuple):
+    """What a head reads. `states` are the encoder's view of the pair, and of the claim in it."""
+
+    features: Features
+    states: Floats
+
+
 def weigh(inspections: Sequence[Inspection], kit: Kit) -> list[Belief]:
     ruled = [by_rule(inspection) for inspection in inspections]
     doubtful = [each for each, belief in zip(inspections, ruled, strict=True) if belief is None]
-    readings = kit.entailment.read([(each.premise, each.claim.text) for each in doubtful])
-    weighed = (_believe(*pair, kit) for pair in zip(doubtful, readings, strict=True))
+    weighed = (_believe(signals, kit) for signals in read_signals(doubtful, kit))
     return [belief or next(weighed) for belief in ruled]
 
 
@@ -38,21 +51,63 @@ def by_rule(inspection: Inspection) -> Belief | None:
 
 
 def chance_of_all(chances: Sequence[float]) -> float:
-    return round(math.prod(chances), 4)
+    if not all(chances):
+        return 0.0
+    doubt = sum(abs(math.log(chance)) ** _SHARED_DOUBT for chance in chances)
+    return round(math.exp(-(doubt ** (1 / _SHARED_DOUBT))), 4)
 
 
-def features_of(inspection: Inspection, reading: Reading) -> Features:
-    entail, neutral, contradict = reading.logits - np.logaddexp.reduce(reading.logits)
-    odds = float(entail - np.logaddexp(neutral, contradict))
-    return {
-        **inspection.features,
-        "entailed": math.exp(entail),
-        "entailed_log_odds": max(min(odds, _MOST_LOG_ODDS), -_MOST_LOG_ODDS),
-        "contradicted": math.exp(contradict),
+def read_signals(inspections: Sequence[Inspection], kit: Kit) -> list[Signals]:
+    """Other sentences distract the encoder, so it reads them only if the core leaves it unsure."""
+    first = kit.entailment.read([(each.core, each.claim.text) for each in inspections])
+    unsure = {
+        position: (each.premise, each.claim.text)
+        for position, each in enumerate(inspections)
+        if each.premise != each.core and _chance(first[position], ENTAIL) < _CONVINCED
     }
+    second = dict(zip(unsure, kit.entailment.read(list(unsure.values())), strict=True))
+    return [
+        _signals(each.features, first[position], second.get(position, first[position]))
+        for position, each in enumerate(inspections)
+    ]
 
 
-def _believe(inspection: Inspection, reading: Reading, kit: Kit) -> Belief:
-    features = features_of(inspection, reading)
-    chance = load_heads()[kit.name]["support"].probability(features)
-    return Belief(chance, features["contradicted"] > 0.5 and features["best_line"] > 0.3)
+def _signals(measured: Features, *readings: Reading) -> Signals:
+    worse, better = sorted(readings, key=_log_odds)
+    odds, contradicted = _log_odds(better), _chance(better, CONTRADICT)
+    features = {
+        **measured,
+        "entailed": odds,
+        "entailed_either_way": _log_odds(worse),
+        "clearly_entailed": max(odds - _CLEAR_LOG_ODDS, 0),
+        "clearly_not_entailed": max(-odds - _CLEAR_LOG_ODDS, 0),
+        "entailed_if_long": odds * (measured["length"] - _USUAL_LENGTH),
+        "entailed_if_copied": odds * measured["pairs_found"],
+        "absent_from_all": measured["share_read"] * (1 - _chance(better, ENTAIL)),
+        "contradicted": contradicted,
+        "contradicted_by_its_line": contradicted * measured["best_line"],
+    }
+    states = better.states
+    has_both = states.ndim == 2 and len(states) > 1
+    return Signals(features, np.append(states[0], states[1:].mean(axis=0)) if has_both else states)
+
+
+def _chance(reading: Reading, label: int) -> float:
+    return math.exp(reading.logits[label] - np.logaddexp.reduce(reading.logits))
+
+
+def _log_odds(reading: Reading) -> float:
+    entail, *others = reading.logits
+    return float(np.clip(entail - np.logaddexp(*others), -_MOST_LOG_ODDS, _MOST_LOG_ODDS))
+
+
+def _believe(signals: Signals, kit: Kit) -> Belief:
+    features, states = signals
+    # A probe knows the states of one model only.
+    is_probed = kit.entailment.name == DEFAULT_MODEL and states.size > 0
+    head = load_heads()[kit.name]["support, probed" if is_probed else "support"]
+    chance = head.probability(features, states)
+    if features["figures_missing"]:
+        chance = min(chance, _WITH_A_MISSING_FIGURE)
+    is_denied = features["contradicted"] > 0.5 and features["best_line"] > 0.3
+    return Belief(chance, is_denied or bool(features["figures_at_odds"]))

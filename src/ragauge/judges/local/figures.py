@@ -8,6 +8,7 @@ from ragauge.text.units import PERCENT
 from ragauge.text.words import content_words
 
 _CONCLUDES = re.compile(r"\b(?:therefore|thus|hence|so,|answer|in (?:summary|conclusion))", re.I)
+_CONTRAST = re.compile(r";|,? (?:while|whereas) ")
 _DENIED = re.compile(r"\b(?:not|n't|rather than|instead of) ?$")
 
 
@@ -21,6 +22,8 @@ def figures_in(text: str, question: str) -> list[Number]:
         for number in find_numbers(text, scale)
         if not _DENIED.search(text[max(0, number.start - 12) : number.start])
     ]
+    if (scale or 1) > 1 and text.strip().isdigit():  # and then 1577 is no year
+        found = [number._replace(dates=(), step=1.0) for number in found]
     news = [n for n in found if not any(n.agrees_with(g) and g.agrees_with(n) for g in given)]
     return [number for number in news if not number.incidental] or (
         news if len(text.split()) <= 2 else []
@@ -41,9 +44,10 @@ def final_figures(said: Sequence[str], question: str, wanted: Number) -> list[Nu
     They are in its first sentence with a figure, its last, and any that draws a conclusion.
     """
     scale = stated_scale(" ".join(said))
+    asked = set(content_words(question))
     by_sentence = []
     for sentence in said:
-        result = sentence.rpartition("=")[2]
+        result = _on_the_question(sentence.rpartition("=")[2], asked)
         figures = [
             number._replace(table_scale=max(number.table_scale, scale))
             for number in figures_in(result, question)
@@ -51,7 +55,6 @@ def final_figures(said: Sequence[str], question: str, wanted: Number) -> list[Nu
         ]
         if figures:
             by_sentence.append((sentence, figures))
-    asked = set(content_words(question))
     closest = max(by_sentence, key=lambda item: len(asked & set(content_words(item[0]))), default=0)
     return [
         figure
@@ -59,6 +62,13 @@ def final_figures(said: Sequence[str], question: str, wanted: Number) -> list[Nu
         if position in (0, len(by_sentence) - 1) or item is closest or _CONCLUDES.search(item[0])
         for figure in item[1]
     ]
+
+
+def _on_the_question(sentence: str, asked: set[str]) -> str:
+    """Of "Costs were $3; revenue was $5", the clause that is about what was asked."""
+    clauses = [clause for clause in _CONTRAST.split(sentence) if find_numbers(clause)]
+    kept = [clause for clause in clauses if not asked.isdisjoint(content_words(clause))]
+    return "; ".join(kept) if 0 < len(kept) < len(clauses) else sentence
 
 
 def _is_comparable(given: Number, wanted: Number) -> bool:

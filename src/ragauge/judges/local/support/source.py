@@ -209,7 +209,7 @@ class Source:
         """Greedily, the rows that add most of what the claim says and is not yet covered."""
         lengths = np.array([self._cost(position) for position in candidates])
         relevance = worth.sum(axis=1) + bonus
-        is_prose = np.array([self.lines[position].statement.is_prose for position in candidates])
+        is_prose = np.array([self.lines[at].statement.is_prose for at in candidates], bool)
         is_close = (relevance >= 0.7 * relevance.max(initial=0)) & (worth.sum(axis=1) >= total / 3)
         may_fill = is_prose | is_close
         covered = np.zeros(worth.shape[1])

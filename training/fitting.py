@@ -39,7 +39,7 @@ def fit_head(title: str, recipe: Recipe, examples: list[Example]) -> Head:
 
     bias, weights = _regress(table, recipe)
     named = zip(recipe.signs, weights.round(4).tolist(), strict=False)
-    probe = weights[len(recipe.signs) + len(recipe.own_standard) :].round(5).tolist()
+    probe = weights[len(recipe.signs) :].round(5).tolist()
     return Head(round(bias, 4), {name: weight for name, weight in named if weight}, tuple(probe))
 
 
@@ -48,14 +48,9 @@ def _tabulate(recipe: Recipe, examples: list[Example]) -> Table:
     keys = (at if each.bag is None else (each.bag,) for at, each in enumerate(examples))
     bags = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
     sizes = Counter(dict(zip(bags, (each.source for each in examples), strict=True)).values())
+    probes = recipe.probes
     inputs = [
-        np.concatenate(
-            [
-                [each.features[name] for name in recipe.signs],
-                [each.source == source for source in recipe.own_standard],
-                each.states if recipe.probes else (),
-            ]
-        )
+        np.append([each.features[name] for name in recipe.signs], each.states if probes else ())
         for each in examples
     ]
     weights = np.array([recipe.weight(e.source, e.label) / sizes[e.source] for e in examples])
@@ -82,7 +77,7 @@ def _regress(table: Table, recipe: Recipe) -> tuple[float, np.ndarray]:
     inputs = np.column_stack([np.ones(len(table.labels)), (table.inputs - mean) / spread])
     shares, yes = table.weights / table.weights.sum(), table.labels
     bag_shares = np.bincount(table.bags, shares)[table.bags]
-    named = len(recipe.signs) + len(recipe.own_standard)
+    named = len(recipe.signs)
     ridges = np.array([0, *[RIDGE] * named, *[PROBE_RIDGE] * (len(mean) - named)])
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:

@@ -5,16 +5,11 @@ from typing import NamedTuple
 
 
 class Recipe(NamedTuple):
-    """`prior` is how many times likelier a yes is in use than among the examples.
-
-    The sources in `own_standard` were labelled more or less strictly than the rest. Each gets a
-    bias of its own during the fit, so that it teaches the order of claims and not the threshold.
-    """
+    """`prior` is how many times likelier a yes is in use than among the examples."""
 
     signs: Mapping[str, int]
     sources: Mapping[str, float] = {}
     prior: float = 1.0
-    own_standard: tuple[str, ...] = ()
     probes: bool = False
 
     def weight(self, source: str, label: bool) -> float:

@@ -9,7 +9,7 @@ _SIGNS = signs(
     new_share; new_run; strangeness; strangest; new_names; pairs_new; negation_added;
     negation_dropped; figures_misplaced; figures_missing; figures_at_odds""",
     """length; entailed_if_long; asked_share; figures_found; figures_loose; share_read;
-    about_source; introduces""",
+    about_source; introduces; claims""",
 )
 _SOURCES = {
     "ragtruth": 25,
@@ -22,12 +22,13 @@ _SOURCES = {
     "begin": 1.5,
     "wice": 0.5,
 }
-_PLAIN = Recipe(_SIGNS, _SOURCES, own_standard=("summedits", "expertqa", "wice", "begin"))
+_PLAIN = Recipe(_SIGNS, _SOURCES)
 
 ENGLISH = {"support": _PLAIN, "support, probed": _PLAIN._replace(probes=True)}
 MULTILINGUAL = {
     "support": _PLAIN.reading(
         *("entailed", "entailed_either_way", "absent_from_all", "contradicted", "share_read"),
+        *("clearly_entailed", "clearly_not_entailed", "claims", "new_share", "pairs_found"),
         *("all_lines", "figures_derived", "figures_misplaced", "figures_missing"),
     )
 }

@@ -3,19 +3,17 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-import numpy as np
-
 from ragauge.core.findings import Claim, Evidence, Support
 from ragauge.judges.local.kit import Kit
 from ragauge.judges.local.support.inspection import ADDS_EVIDENCE, Inspection, inspect
 from ragauge.judges.local.support.source import Source
-from ragauge.judges.local.support.weighing import Belief, chance_of_all, weigh
+from ragauge.judges.local.support.weighing import Belief, chance_of_all, to_give_up, weigh
 from ragauge.text.claims import Assertion, split_claims
 
 _SUPPORTS_IN_PART = 0.2
 _WORTH_READING = 0.7
 _MOST_PASSAGES_READ = 8
-_WEAKEST = "the least certain of several doubtful claims, which are unlikely all to hold"
+_WEAKEST = "among the least certain of several doubtful claims, which are unlikely all to hold"
 
 
 class SupportChecker:
@@ -34,14 +32,12 @@ class SupportChecker:
         if not beliefs:
             return Support(())
         chances = [belief.supported for belief in beliefs]
-        overall = chance_of_all(chances)
-        # The verdicts must agree with the chance that all of them hold.
-        weakest = int(np.argmin(chances)) if overall < 0.5 else None
+        doubted = to_give_up(chances)
         claims = (
-            _verdict(inspection, belief, source, is_weakest=position == weakest)
+            _verdict(inspection, belief, source, is_doubted=position in doubted)
             for position, (inspection, belief) in enumerate(zip(inspections, beliefs, strict=True))
         )
-        return Support(tuple(claims), overall)
+        return Support(tuple(claims), chance_of_all(chances))
 
     def sources(self, claims: Sequence[Claim], passages: Sequence[str]) -> list[list[int]]:
         """For each claim, every passage that supports it wholly or in part."""
@@ -65,7 +61,7 @@ class SupportChecker:
         return sorted(found)
 
 
-def _verdict(inspection: Inspection, belief: Belief, source: Source, is_weakest: bool) -> Claim:
+def _verdict(inspection: Inspection, belief: Belief, source: Source, is_doubted: bool) -> Claim:
     def evidence(lines: Sequence[int]) -> tuple[Evidence, ...]:
         chosen = (source.lines[position] for position in dict.fromkeys(lines))
         return tuple(Evidence(e.passage, e.statement.start, e.statement.end) for e in chosen)
@@ -73,7 +69,7 @@ def _verdict(inspection: Inspection, belief: Belief, source: Source, is_weakest:
     claim, chance = inspection.claim, belief.supported
     place = (claim.text, claim.start, claim.end)
     telling = inspection.match.telling(ADDS_EVIDENCE)
-    if chance >= 0.5 and not is_weakest:
+    if not is_doubted:
         ruled = [ruling.line for ruling in inspection.rulings]
         return Claim(*place, "supported", chance, evidence([*ruled, *telling]))
     if chance >= 0.5:

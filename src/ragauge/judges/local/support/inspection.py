@@ -1,5 +1,6 @@
 """Everything that is known about a claim before the encoder reads it."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from ragauge.judges.local.support.terms import terms_of
 from ragauge.text.claims import Assertion
 from ragauge.text.numbers import find_numbers
 
-
+_MANY_CLAIMS = 12
 ADDS_EVIDENCE = 0.08
 """The share of a claim that a further line must hold to count as evidence."""
 
@@ -47,6 +48,8 @@ def inspect(claims: Sequence[Assertion], source: Source, question: str = "") -> 
         premise, rulings = source.premise(match, match.lines), fields.rule_on(claim.text)
         figures = check_figures(claim.text, numbers, asked_numbers, source, match)
         features = measure(claim, terms, set(asked), source, match, premise, figures, rulings)
+        # Faults are rarer among the claims of a long answer than in an answer of one sentence.
+        features["claims"] = math.log(min(len(claims), _MANY_CLAIMS))
         return Inspection(claim, match, core, premise, figures, rulings, features)
 
     return list(map(inspection, claims))

@@ -1,6 +1,7 @@
 """The chance that a claim holds, from its inspection and what the encoder makes of it."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ _WITH_A_MISSING_FIGURE = 0.2
 _CONVINCED = 0.8
 _MOST_LOG_ODDS, _CLEAR_LOG_ODDS = 7.0, 3.0
 _USUAL_LENGTH = 2.0
-_SHARED_DOUBT = 1.5
+_SHARED_DOUBT = 1.25
 """1 would take an answer's claims to be independent. In fact faults come together."""
 
 
@@ -55,6 +56,16 @@ def chance_of_all(chances: Sequence[float]) -> float:
         return 0.0
     doubt = sum(abs(math.log(chance)) ** _SHARED_DOUBT for chance in chances)
     return round(math.exp(-(doubt ** (1 / _SHARED_DOUBT))), 4)
+
+
+def to_give_up(chances: Sequence[float]) -> set[int]:
+    """The positions of the weakest claims, without which the rest more likely than not all hold."""
+    weakest_first = sorted(range(len(chances)), key=chances.__getitem__)
+
+    def rest_holds(count: int) -> bool:
+        return chance_of_all([chances[position] for position in weakest_first[count:]]) >= 0.5
+
+    return set(weakest_first[: bisect_left(range(len(chances)), True, key=rest_holds)])
 
 
 def read_signals(inspections: Sequence[Inspection], kit: Kit) -> list[Signals]:

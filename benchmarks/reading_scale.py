@@ -1,6 +1,6 @@
 """Time and memory to check and then stream a file, as it grows.
 
-    python benchmarks/reading_scale.py [--rows 10000 1000000] [--formats jsonl parquet]
+python benchmarks/reading_scale.py [--rows 10000 1000000] [--formats jsonl parquet]
 """
 
 import argparse

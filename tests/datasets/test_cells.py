@@ -21,7 +21,7 @@ SEEDED = settings(derandomize=True, deadline=None, database=None, max_examples=1
         ("array(['a', 'b'], dtype=object)", ["a", "b"]),
         ("[np.str_('a'), np.str_('b')]", ["a", "b"]),
         ("('a', 'b')", ["a", "b"]),
-        ("['[\"a\", \"b\"]']", ["a", "b"]),
+        ('[\'["a", "b"]\']', ["a", "b"]),
         (json.dumps(json.dumps(["a", "b"])), ["a", "b"]),
         ("[['a', 'b']]", ["a", "b"]),
         ("['a', nan, None]", ["a"]),
@@ -69,7 +69,12 @@ def test_ids_are_never_retyped(cell, ids):
 
 
 @pytest.mark.parametrize(
-    "cell", ["{'a': 2, 7: 1}", {"a": "2,0", "7": 1, "b": None}, '[{"id":"a","grade":2},{"id":7,"grade":1}]']
+    "cell",
+    [
+        "{'a': 2, 7: 1}",
+        {"a": "2,0", "7": 1, "b": None},
+        '[{"id":"a","grade":2},{"id":7,"grade":1}]',
+    ],
 )
 def test_grades(cell):
     assert sample_from({"relevant_ids": cell}).relevant_ids == {"a": 2, "7": 1}

@@ -81,7 +81,15 @@ def test_jsonl_as_python_writes_it():
 
 
 def test_a_workbook_with_a_cover_a_title_and_merged_cells():
-    rows = [["May"], [], ["ID", "Group", "Answer"], [7, "g", 2.5], [], ["007", None, True], [8, None, 1]]
+    rows = [
+        ["May"],
+        [],
+        ["ID", "Group", "Answer"],
+        [7, "g", 2.5],
+        [],
+        ["007", None, True],
+        [8, None, 1],
+    ]
     book = workbook([["Read me"]], rows)
     book["S1"].merge_cells("B4:B6")
     book.save("a.xlsx")
@@ -134,7 +142,13 @@ def test_a_dataframe_with_gaps_arrays_and_an_index():
         }
     ).set_index("id")
     assert records(frame) == [
-        {"id": "7", "group": "1", "contexts": ["a", "b"], "answer": "x", "when": "2031-01-02T00:00:00"},
+        {
+            "id": "7",
+            "group": "1",
+            "contexts": ["a", "b"],
+            "answer": "x",
+            "when": "2031-01-02T00:00:00",
+        },
         {"id": "8", "contexts": [], "answer": ""},
     ]
 
@@ -225,7 +239,11 @@ def test_rows_beyond_memory_come_back_from_disk():
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", 'id,contexts\n1,"a\nb"\n2,"[""a"\n', 'a.csv, row 3: "contexts" starts like a list'),
+        (
+            "a.csv",
+            'id,contexts\n1,"a\nb"\n2,"[""a"\n',
+            'a.csv, row 3: "contexts" starts like a list',
+        ),
         ("a.csv", "id,answer\n1,yes, really\n", "row 2: it has 3 cells, and the header has 2"),
         ("a.csv", "id,answer\n1,a\nsecond line\n", "row 3: it has 1 cell,"),
         ("a.csv", 'id,answer\n1,"cut\n2,b\n', "row 2: a cell opens a double quote"),

@@ -99,8 +99,13 @@ def test_threads_and_pools_keep_each_request_in_its_own_trace(finished):
         list(requests.map(request, "ab"))
     pool.submit(step, "later").result()
     assert parent_names(finished()) == {
-        "a": None, "a-task": "a", "a-thread": "a", "later": None,
-        "b": None, "b-task": "b", "b-thread": "b",
+        "a": None,
+        "a-task": "a",
+        "a-thread": "a",
+        "later": None,
+        "b": None,
+        "b-task": "b",
+        "b-thread": "b",
     }
 
 

@@ -9,7 +9,7 @@ _ANSWER = signs(
     "length",
 )
 ENGLISH = {
-    "passage": Recipe(signs("reranker; coverage; has the kind", _KIND, "length")),
+    "passage": Recipe(signs("reranker", "lacks the kind")),
     "answerable": Recipe(
         signs("reranker; best chunk; presumption holds; coverage; has the kind", _KIND),
         {"public": 0.25, "sentences": 0.5},

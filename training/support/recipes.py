@@ -22,7 +22,9 @@ _SOURCES = {
     "begin": 1.5,
     "wice": 0.5,
 }
-_PLAIN = Recipe(_SIGNS, _SOURCES)
+_PRIOR = 1.35
+"""36% of the training answers from RAGTruth have a fault, against 29% in its authors' count."""
+_PLAIN = Recipe(_SIGNS, _SOURCES, _PRIOR)
 
 ENGLISH = {"support": _PLAIN, "support, probed": _PLAIN._replace(probes=True)}
 MULTILINGUAL = {

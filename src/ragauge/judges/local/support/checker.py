@@ -7,7 +7,13 @@ from ragauge.core.findings import Claim, Evidence, Support
 from ragauge.judges.local.kit import Kit
 from ragauge.judges.local.support.inspection import ADDS_EVIDENCE, Inspection, inspect
 from ragauge.judges.local.support.source import Source
-from ragauge.judges.local.support.weighing import Belief, chance_of_all, to_give_up, weigh
+from ragauge.judges.local.support.weighing import (
+    PASS_MARK,
+    Belief,
+    chance_of_all,
+    to_give_up,
+    weigh,
+)
 from ragauge.text.claims import Assertion, split_claims
 
 _SUPPORTS_IN_PART = 0.2
@@ -57,7 +63,7 @@ class SupportChecker:
         likely = [number for number, each in alone.items() if each.match.coverage >= least]
         likely = sorted(likely, key=lambda at: -alone[at].match.coverage)[:_MOST_PASSAGES_READ]
         beliefs = weigh([alone[number] for number in likely], self._kit)
-        found |= {at for at, belief in zip(likely, beliefs, strict=True) if belief.supported >= 0.5}
+        found |= {at for at, own in zip(likely, beliefs, strict=True) if own.supported >= PASS_MARK}
         return sorted(found)
 
 
@@ -72,7 +78,7 @@ def _verdict(inspection: Inspection, belief: Belief, source: Source, is_doubted:
     if not is_doubted:
         ruled = [ruling.line for ruling in inspection.rulings]
         return Claim(*place, "supported", chance, evidence([*ruled, *telling]))
-    if chance >= 0.5:
+    if chance >= PASS_MARK:
         return Claim(*place, "unsupported", chance, (), _WEAKEST)
     if ruling := inspection.objection:
         return Claim(*place, ruling.verdict, chance, evidence([ruling.line]), ruling.reason)

@@ -1,7 +1,6 @@
 """The chance that a claim holds, from its inspection and what the encoder makes of it."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,12 +13,14 @@ from ragauge.models.entailment import CONTRADICT, DEFAULT_MODEL, ENTAIL
 from ragauge.models.runtime.arrays import Floats, Reading
 
 RULED_OUT, COPIED = 0.02, 0.995
+PASS_MARK = 0.6
+"""The chance that a pass takes. It had the best mean F1 across the training sets."""
 _WITH_A_MISSING_FIGURE = 0.2
 """At most. Of such claims in RAGTruth's training rows, people marked five in six."""
 _CONVINCED = 0.8
 _MOST_LOG_ODDS, _CLEAR_LOG_ODDS = 7.0, 3.0
 _USUAL_LENGTH = 2.0
-_SHARED_DOUBT = 1.25
+_SHARED_DOUBT = 1.5
 """1 would take an answer's claims to be independent. In fact faults come together."""
 
 
@@ -59,13 +60,12 @@ def chance_of_all(chances: Sequence[float]) -> float:
 
 
 def to_give_up(chances: Sequence[float]) -> set[int]:
-    """The positions of the weakest claims, without which the rest more likely than not all hold."""
-    weakest_first = sorted(range(len(chances)), key=chances.__getitem__)
-
-    def rest_holds(count: int) -> bool:
-        return chance_of_all([chances[position] for position in weakest_first[count:]]) >= 0.5
-
-    return set(weakest_first[: bisect_left(range(len(chances)), True, key=rest_holds)])
+    """If the whole falls short: its weakest claims, until the rest would pass together."""
+    if chance_of_all(chances) >= PASS_MARK:
+        return set()
+    strongest_first = sorted(range(len(chances)), key=lambda position: -chances[position])
+    all_hold = np.cumprod([chances[position] for position in strongest_first])
+    return set(strongest_first[int((all_hold >= PASS_MARK).sum()) :])
 
 
 def read_signals(inspections: Sequence[Inspection], kit: Kit) -> list[Signals]:

@@ -29,7 +29,8 @@ def read(path):
         return [json.loads(line) for line in lines]
 
 
-def run_eval(arguments):
+def run_eval(samples, metrics, results):
+    arguments = [samples, "-m", ",".join(metrics), "--out", results]
     subprocess.run([sys.executable, "-m", "ragauge", "eval", *arguments], stdout=sys.stderr)
 
 
@@ -40,7 +41,7 @@ def judge(name, rows, metrics, folder):
         kept = (*FIELDS, "label", "group")
         records = ({key: row[key] for key in kept if key in row} for row in rows)
         samples.write_text("".join(json.dumps(record) + "\n" for record in records))
-        run_eval([str(samples), *(f"--metric={m}" for m in metrics), "--out", str(results)])
+        run_eval(samples, metrics, results)
     return [row | {"scores": got["scores"]} for row, got in zip(rows, read(results), strict=True)]
 
 
@@ -81,7 +82,11 @@ def grounding(name, data, folder):
         judge(name, rows, ["faithfulness", "grounded"], folder),
         column("grounded", "probability"),
     )
-    report(f"{name}, AUROC of faithfulness", rows, column("faithfulness"), roc_auc_score)
+    scored = [row for row in rows if row["scores"]["faithfulness"]["status"] == "scored"]
+    for title, part in (("rows with claims", scored), ("all rows", rows)):
+        report(
+            f"{name}, AUROC of faithfulness, {title}", part, column("faithfulness"), roc_auc_score
+        )
     report(f"{name}, AUROC of grounded's probability", rows, chance, roc_auc_score)
     report(f"{name}, F1 of grounded", rows, column("grounded"), f1_on_faults)
     report(f"{name}, F1 of flagging everything", rows, lambda _: 0, f1_on_faults)
@@ -131,7 +136,7 @@ def preference(name, data, folder):
 
 
 SETS = {
-    **dict.fromkeys(["mtrag", "ragtruth", "qags", "memerag_de"], grounding),
+    **dict.fromkeys(["mtrag", "ragtruth", "qags"], grounding),
     **dict.fromkeys(["nq301", "financebench"], correctness),
     "wikiqa": relevance,
     "ragchecker": preference,

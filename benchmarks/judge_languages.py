@@ -1,18 +1,24 @@
-"""The local judge in German and Chinese, on rows made from XQuAD's questions and answers.
+"""The local judge in German and Chinese, on MEMERAG and on rows made from XQuAD.
 
     python benchmarks/judge_languages.py DATA RESULTS
 
 Each question gives a right row and a wrong one. The wrong row has the answer or the paragraph of
 another question on the same article, so the labels follow from how the rows are made.
+The judge runs in this process, with its refusals lifted: these figures are what decides them.
 """
 
 import json
 import random
 import sys
+import tempfile
 from pathlib import Path
 
-from judge_accuracy import accuracy, column, judge, report
+import judge_accuracy
+from judge_accuracy import accuracy, column, grounding, judge, report
 
+import ragauge
+from ragauge.core.findings import Need
+from ragauge.judges.local.languages import SERVED
 from ragauge.text.sentences import split_sentences
 
 QUESTIONS = 60
@@ -46,8 +52,16 @@ def rows_for(path):
             yield "answer_relevance", row | {"answer": said}
 
 
+def run_here(samples, metrics, results):
+    with tempfile.TemporaryDirectory() as store:
+        ragauge.evaluate(samples, metrics, out=results, store=store)
+
+
 def main(data, folder):
     folder.mkdir(parents=True, exist_ok=True)
+    SERVED.update(dict.fromkeys(SERVED, ~Need(0)))
+    judge_accuracy.run_eval = run_here
+    grounding("memerag_de", data, folder)
     for language in ("de", "zh"):
         made = list(rows_for(data / f"qa/xquad.{language}.json"))
         for metric in dict(made):

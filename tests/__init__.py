@@ -1,1 +1,1 @@
-"""A regular package, or the top-level `tests` that one of Weave's dependencies installs would win."""
+"""A regular package, or the `tests` that one of Weave's dependencies installs would win."""

@@ -49,7 +49,8 @@ def workbook(*sheets):
         "Results for May\nQuestion\n\n" + HEADER + ",,,\n" + BODY + "\n\n",
         'sep=;\nid;question;answer;answerable;;\n007;"Why; and, how?";None;WAHR;;\n'
         '1.10;"Two\nlines";N/A;0;;',
-        'id\tquestion\tanswer\tanswerable\n007\tWhy; and, how?\tNone\tyes\n1.10\t"Two\nlines"\tN/A\tno',
+        "id\tquestion\tanswer\tanswerable\n007\tWhy; and, how?\tNone\tyes\n"
+        '1.10\t"Two\nlines"\tN/A\tno',
         HEADER + BODY.replace("true\n", "true\n" + HEADER),
     ],
 )

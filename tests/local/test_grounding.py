@@ -112,4 +112,9 @@ def test_a_language_that_was_not_measured_fails_and_names_the_cure():
     ],
 )
 def test_german_and_chinese(context, right, wrong):
-    assert [claims(answer, [context], None)[0].supported for answer in (right, wrong)] == [1, 0]
+    def scores(text):
+        row = {"contexts": [context], "answer": text, "reference": text}
+        return ragauge.score(row, metrics=["context_recall", "grounded"])
+
+    assert [scores(text)["context_recall"].value for text in (right, wrong)] == [1, 0]
+    assert "LLM judge" in scores(right)["grounded"].reason

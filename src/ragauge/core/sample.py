@@ -123,7 +123,7 @@ OUTPUT_FIELDS = ("contexts", "retrieved_ids", "answer", "tools")
 
 
 def _items(values: Any) -> Iterable[Any]:
-    return (values,) if isinstance(values, str) else values  # type: ignore[no-any-return]
+    return (values,) if isinstance(values, str) else values
 
 
 def _chunks(values: Any) -> tuple[Chunk, ...]:

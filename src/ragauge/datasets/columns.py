@@ -44,9 +44,14 @@ def squashed(name: str) -> str:
 
 
 # Where several columns could be one field, the lowest rank is.
+_BY_RANK: tuple[Mapping[str, tuple[str, ...]], ...] = (
+    {field: (field,) for field in FIELDS},
+    _ALIASES,
+    _LAST_RESORTS,
+)
 _RANKED_FIELD = {
     squashed(name): (rank, field)
-    for rank, names in enumerate(({f: (f,) for f in FIELDS}, _ALIASES, _LAST_RESORTS), 1)
+    for rank, names in enumerate(_BY_RANK, 1)
     for field in names
     for name in names[field]
 }

@@ -240,7 +240,7 @@ def _numbers(
         pass
     values = np.array([_number(bytes(cell[:-1])) for cell in cells], np.float64)
     if len(bad := np.flatnonzero(np.isnan(values))):
-        shown = quoted(text_of(cells[bad[0], :-1]).strip())
+        shown = quoted(text_of(cells[bad[0], :-1].tobytes()).strip())
         cause = f"the {layout.fields[layout.value]} is {shown}, which is not a number."
         raise _BadLine(starts[bad[0]] - 1, cause)
     return values

@@ -89,7 +89,8 @@ class _Judgments:
     def rows_of(self, queries: Ints) -> Ints:
         starts = self._starts[queries]
         counts = self._starts[queries + 1] - starts
-        return np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
+        shifts = np.repeat(starts - (np.cumsum(counts) - counts), counts)
+        return np.asarray(np.arange(counts.sum()) + shifts)
 
     @staticmethod
     def _positive(lines: Lines) -> _Judged:

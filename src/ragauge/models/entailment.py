@@ -31,7 +31,7 @@ class Entailment(LocalModel):
 
     def probabilities(self, pairs: Sequence[tuple[str, str]]) -> Floats:
         logits = self.logits(pairs)
-        return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))  # type: ignore[no-any-return]
+        return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
 
     def read(self, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
         """The logits, with the states of the first token and then of the hypothesis's tokens."""

@@ -33,7 +33,7 @@ class RunTracer:
         from ragauge.tracing import summaries, views
 
         tariff_of("")
-        self._usage_of = lambda spans: summaries.usage_of(views.view_trace(spans))
+        self._view, self._usage_of = views.view_trace, summaries.usage_of
 
     def span(
         self, name: str, inputs: Any = None, metadata: Mapping[str, Any] | None = None
@@ -47,7 +47,7 @@ class RunTracer:
     def usage(self, root: LiveSpan) -> Usage | None:
         """What the generation spans of a finished call spent, if it had any. Ask once a call."""
         spans = self._calls.pop(root.trace_id)
-        return self._usage_of(spans) if len(spans) > 1 else None
+        return self._usage_of(self._view(spans)) if len(spans) > 1 else None
 
     def __enter__(self) -> Self:
         return self

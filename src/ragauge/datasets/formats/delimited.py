@@ -26,12 +26,12 @@ def read(path: Path, columns: Columns) -> Source:
     csv.field_size_limit(max(ROW_SIZE, csv.field_size_limit()))
     delimiter, header, cells = _layout(path, columns)
     padded = len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
-    rows = islice(_numbered(path, delimiter, padded), header.index, None)
+    rows = islice(_numbered(path, delimiter, padded), header.position, None)
     _, names = next(rows, (0, []))
     if _is_ours(path, names):
         names = list(map(_unescaped, names))
         rows = ((number, list(map(_unescaped, row))) for number, row in rows)  # type: ignore[assignment]
-    notes = [f"The header is in row {header.index + 1}."] if header.index else []
+    notes = [f"The header is in row {header.position + 1}."] if header.position else []
     return Source(str(path), grid.rows_below(str(path), names, rows, columns), True, notes=notes)
 
 
@@ -63,7 +63,7 @@ def _layout(path: Path, columns: Columns) -> tuple[str, grid.Header, list[str]]:
         with suppress(csv.Error):
             top.extend(islice(csv.reader(head, delimiter=delimiter), grid.HEADER_WITHIN))
         header = grid.find_header([[cell.strip('" ') for cell in row] for row in top], columns)
-        layouts.append((delimiter, header, top[header.index] if top else []))
+        layouts.append((delimiter, header, top[header.position] if top else []))
     return max(layouts, key=lambda layout: (layout[1].known, layout[1].width))
 
 

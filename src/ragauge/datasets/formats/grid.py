@@ -20,7 +20,7 @@ class Header(NamedTuple):
 
     known: int
     width: int
-    index: int
+    position: int
 
 
 def find_header(top: Sequence[Sequence[Any]], columns: Columns) -> Header:

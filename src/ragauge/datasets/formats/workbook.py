@@ -57,7 +57,7 @@ def read(path: Path, columns: Columns) -> Source:
             f"{path}, cell {address}: it holds an error, or a formula that was never calculated. "
             "If it is text that begins with = or -, put an apostrophe before it."
         )
-    index = headers[name].index
+    index = headers[name].position
     notes = [f"The header is in row {index + 1}."] if index else []
     if unread := [quoted(other) for other in sheets if other != name and sheets[other]]:
         notes.append(f"Sheet {quoted(name)} was read, and not {', '.join(unread)}.")

@@ -174,7 +174,8 @@ def _evidence(point: Point) -> str:
         shared = 2 * _shared(point.wanted, said[index]) + _shared(point.question, said[index])
         return -(shared + 2 * at_an_end)
 
-    chosen, room = [], _EVIDENCE_WORDS
+    chosen: list[int] = []
+    room = _EVIDENCE_WORDS
     for index in sorted(range(len(said)), key=weight):
         room -= len(said[index].split())
         if chosen and room < 0:

@@ -8,17 +8,9 @@ from ragauge.core.findings import Need
 from ragauge.core.sample import Sample
 from ragauge.text.language import ENGLISH, language_of
 
-_BY_RELEVANCE = (
-    Need.CHUNK_RELEVANCE
-    | Need.SENTENCE_RELEVANCE
-    | Need.ANSWER_RELEVANCE
-    | Need.CLAIM_RELEVANCE
-    | Need.QUESTION_COVERAGE
-)
-SERVED = {
-    "German": ~Need.REFERENCE_ENTITIES,
-    "Chinese": ~Need.REFERENCE_ENTITIES,
-}
+# On real German answers, the verdicts on claims were near chance. In Chinese none were to be had.
+_UNRELIABLE = Need.ANSWER_SUPPORT | Need.ANSWER_SOURCES | Need.REFERENCE_ENTITIES
+SERVED = dict.fromkeys(("German", "Chinese"), ~_UNRELIABLE)
 """What was measured in each language with the multilingual models, and found to work."""
 
 _ANY_LANGUAGE = Need.SIMILARITY

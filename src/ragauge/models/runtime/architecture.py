@@ -67,4 +67,4 @@ class Architecture(Struct, frozen=True):
             far = np.log(np.maximum(abs(distances), near) / near) / np.log((furthest - 1) / near)
             bucket = np.sign(distances) * (np.ceil(far * (near - 1)) + near)
             rows = np.where(abs(distances) <= near, distances, bucket)
-        return np.clip(rows + span, 0, 2 * span - 1).astype(np.int64)
+        return np.asarray(np.clip(rows + span, 0, 2 * span - 1), np.int64)

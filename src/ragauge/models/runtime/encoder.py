@@ -116,7 +116,7 @@ def _read_tokenizer(path: Path) -> Tokenizer:
 
 def _layout(tokenizer: Tokenizer, texts: int) -> list[tuple[int | None, int, int]]:
     """Where special tokens go. Each entry: which text, or else which token; and its type."""
-    example = tokenizer.encode(*["a"] * texts)
+    example = tokenizer.encode("a", "a" if texts == 2 else None)
     entries = zip(example.sequence_ids, example.ids, example.type_ids, strict=True)
     marked = [(text, token if text is None else 0, kind) for text, token, kind in entries]
     return [entry for i, entry in enumerate(marked) if entry[0] is None or entry not in marked[:i]]

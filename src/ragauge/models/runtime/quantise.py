@@ -7,7 +7,6 @@ weights are rotated back. See QuaRot (Ashkboos et al., 2024). It needs no calibr
 """
 
 import math
-from functools import reduce
 
 import numpy as np
 
@@ -38,5 +37,6 @@ def quantised_dense(graph: Graph, x: str, weight: Floats, bias: Floats) -> str:
 
 
 def _hadamard(size: int) -> Floats:
-    factors = [np.array([[1.0, 1.0], [1.0, -1.0]])] * (size.bit_length() - 1)
-    return (reduce(np.kron, factors, np.ones((1, 1))) / math.sqrt(size)).astype(np.float32)
+    order = np.arange(size)
+    signs = (-1.0) ** np.bitwise_count(order[:, None] & order)
+    return np.asarray(signs / math.sqrt(size), np.float32)

@@ -122,11 +122,11 @@ def _on_hours(claim: str, week: dict[int, tuple[int, schedules.Hours]]) -> Itera
             yield Ruling("contradicted", any_line, f"no day has the hours {claim[start:end]}")
     # "Open daily: 9 to 5 on weekdays, and…" gives the hours for the narrower mention.
     narrow = [each for each in opened if len(each[0]) < 7] if len(hours) > 1 else opened
-    for day, times in _by_day(narrow, hours).items():
+    for day, said in _by_day(narrow, hours).items():
         if day in week and day not in closed_days and len(set(week[day][1])) > 1:
             yield (
                 Ruling("supported", week[day][0])
-                if week[day][1] in times
+                if week[day][1] in said
                 else _wrong_hours(day, week)
             )
     if mentions and not hours:

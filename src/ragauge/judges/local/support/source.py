@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import regex
+from numpy.typing import NDArray
 
 from ragauge.judges.local.support.lexicon import load_lexicon
 from ragauge.judges.local.support.terms import stems_of, terms_of
@@ -70,7 +71,7 @@ class Match(NamedTuple):
 
     def _covered(self) -> Floats:
         held = np.maximum.accumulate(np.vstack([np.zeros(len(self.terms)), self.credit]))
-        return held @ self.weights / max(self.weights.sum(), 1e-6)  # type: ignore[no-any-return]
+        return held @ self.weights / max(self.weights.sum(), 1e-6)
 
 
 class Source:
@@ -204,7 +205,7 @@ class Source:
         return [position for position in found if self.lines[position].statement.text]
 
     def _cover(
-        self, candidates: list[int], worth: Floats, bonus: Floats, total: float
+        self, candidates: list[int], worth: Floats, bonus: NDArray[np.floating], total: float
     ) -> list[int]:
         """Greedily, the rows that add most of what the claim says and is not yet covered."""
         lengths = np.array([self._cost(position) for position in candidates])

@@ -49,4 +49,4 @@ def _module(path: Path, modules: dict[str, str], action: str) -> ModuleType:
         raise InputError(
             f"{path} cannot be {action}: its extension should be one of {', '.join(modules)}."
         )
-    return importlib.import_module(f"{__name__}.{name}")  # DuckDB is slow to import
+    return importlib.import_module(f"{__name__}.{name}")  # their libraries are slow to import

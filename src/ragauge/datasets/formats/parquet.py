@@ -1,24 +1,34 @@
-"""Parquet, through DuckDB."""
+"""Parquet, through Arrow's Rust library."""
 
-import glob
-import tempfile
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
-import duckdb
+from arro3.core import DataType, Field, RecordBatch, RecordBatchReader, Schema
+from arro3.io import read_json, read_parquet, write_parquet
 
 from ragauge.core.errors import InputError
 from ragauge.datasets.columns import Columns
 from ragauge.datasets.formats import grid
 from ragauge.datasets.formats.source import Source
-from ragauge.datasets.limits import ROW_SIZE
-from ragauge.datasets.values import from_json, quoted, to_json
+from ragauge.datasets.spool import Spool
+from ragauge.datasets.values import from_json, to_json
 
 ROWS_AT_ONCE = 500
 ROW_GROUP_SIZE = 8192
-_FROM_FILE = "FROM read_parquet(?, hive_partitioning = false)"
-_TYPES = {str: "VARCHAR", bool: "BOOLEAN", int: "BIGINT", float: "DOUBLE"}
+_LAST_BYTES = b"PAR1"
+_EXTENSION, _JSON = "ARROW:extension:name", "arrow.json"
+_KINDS = {str: "text", bool: "flag", int: "integer", float: "number"}
+_TYPES = {
+    "text": DataType.string(),
+    "texts": DataType.list(DataType.string()),
+    "flag": DataType.bool(),
+    "integer": DataType.int64(),
+    "number": DataType.float64(),
+    "json": DataType.string(),
+}
 
 
 def read(path: Path, columns: Columns) -> Source:
@@ -27,91 +37,72 @@ def read(path: Path, columns: Columns) -> Source:
 
 def write(path: Path, records: Iterable[dict[str, Any]]) -> None:
     """A column has a plain type where its values share one, and holds JSON otherwise."""
-    types: dict[str, set[str | None]] = {"id": set()}
-    with tempfile.TemporaryDirectory() as folder:
-        lines, longest = Path(folder, "rows.jsonl"), 0
-        with lines.open("wb") as file:
-            for record in records:
-                for name, value in record.items():
-                    types.setdefault(name, set()).add(_type_of(value))
-                longest = max(longest, file.write(to_json(record) + b"\n"))
-        schema = {name: _common(types[name]) for name in grid.in_column_order(types)}
-        if len(folded := {name.lower(): name for name in schema}) < len(schema):
-            name = next(name for name in schema if folded[name.lower()] != name)
-            raise InputError(
-                f"Parquet cannot hold both {quoted(name)} and {quoted(folded[name.lower()])}. "
-                "Rename one, or write JSONL."
-            )
-        try:
-            with _connect() as engine:
-                engine.read_json(
-                    glob.escape(str(lines)),
-                    columns=schema,
-                    format="newline_delimited",
-                    maximum_object_size=max(ROW_SIZE // 8, 2 * longest),
-                    hive_partitioning=False,
-                ).write_parquet(
-                    str(path.absolute()), compression="zstd", row_group_size=ROW_GROUP_SIZE
-                )
-        except duckdb.Error as error:
-            raise OSError(_first_line(error)) from error
+    spool, seen = Spool(), dict[str, set[str | None]](id=set())
+    for record in records:
+        for name, value in record.items():
+            seen.setdefault(name, set()).add(_kind_of(value))
+        spool.append(record)
+    kinds = {name: _common(seen[name]) for name in grid.in_column_order(seen)}
+    schema = Schema([_field(name, kind) for name, kind in kinds.items()])
+    encoded = {name for name, kind in kinds.items() if kind == "json"}
+
+    def line(record: dict[str, Any]) -> bytes:
+        given = (name for name in encoded if record.get(name) is not None)
+        return to_json(record | {name: to_json(record[name]).decode() for name in given})
+
+    def batches(lines: Iterator[bytes]) -> Iterator[RecordBatch]:
+        while block := b"\n".join(islice(lines, ROWS_AT_ONCE)):
+            yield from read_json(block, schema)
+
+    table = RecordBatchReader.from_batches(schema, batches(map(line, spool)))
+    with path.open("wb") as file:
+        write_parquet(table, file, compression="zstd(3)", max_row_group_size=ROW_GROUP_SIZE)
 
 
-def _connect() -> duckdb.DuckDBPyConnection:
-    """An engine that fetches nothing, prints nothing and leaves no files."""
-    engine = duckdb.connect(
-        config={
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "enable_external_file_cache": False,
-            "temp_directory": "",
-            "threads": 1,
-        }
-    )
-    engine.execute("SET enable_progress_bar = false")
-    return engine
+def _field(name: str, kind: str) -> Field:
+    marks = {_EXTENSION: _JSON, "ARROW:extension:metadata": ""} if kind == "json" else None
+    return Field(name, _TYPES[kind], metadata=marks)
 
 
 def _rows(path: Path) -> Iterator[dict[str, Any]]:
-    try:
-        with _connect() as engine:
-            literally = [glob.escape(str(path.absolute()))]
-            schema = engine.execute(f"DESCRIBE {_FROM_FILE}", literally).fetchall()
-            types = {name: kind for name, kind, *_ in schema}
-            encoded = [name for name, kind in types.items() if kind == "JSON"]
-            selected = ", ".join(_readable(name, kind) for name, kind in types.items())
-            engine.execute(f"SELECT {selected} {_FROM_FILE}", literally)
-            while block := engine.fetchmany(ROWS_AT_ONCE):
-                for cells in block:
-                    row = dict(zip(types, cells, strict=True))
-                    yield row | {name: from_json(row[name]) for name in encoded if row[name]}
-    except (duckdb.Error, ValueError) as error:
-        raise InputError(f"{path} cannot be read as Parquet: {_first_line(error)}") from error
+    with path.open("rb") as file:
+        try:
+            file.seek(max(path.stat().st_size - len(_LAST_BYTES), 0))
+            if file.read() != _LAST_BYTES:
+                raise ValueError("it is cut off, or in another format.")
+            for batch in read_parquet(file, batch_size=ROWS_AT_ONCE):
+                names = batch.column_names
+                columns = (_values(batch, position) for position in range(len(names)))
+                for cells in zip(*columns, strict=True):
+                    yield dict(zip(names, cells, strict=True))
+        except (KeyboardInterrupt, SystemExit, GeneratorExit):
+            raise
+        except BaseException as error:  # damage can make the library panic, which is no Exception
+            cause = str(error).partition("\n")[0]
+            raise InputError(f"{path} cannot be read as Parquet: {cause}") from error
 
 
-def _readable(name: str, kind: str) -> str:
-    column = '"' + name.replace('"', '""') + '"'
-    if "WITH TIME ZONE" not in kind:  # which DuckDB hands over only with pytz installed
-        return column
-    return f"CAST({column} AS VARCHAR)"
+def _values(batch: RecordBatch, position: int) -> list[Any]:
+    field, values = batch.field(position), batch.column(position).to_pylist()
+    if field.metadata_str.get(_EXTENSION) == _JSON:
+        return [value and from_json(value) for value in values]
+    if field.type == DataType.binary(16):
+        return [value and str(UUID(bytes=value)) for value in values]
+    return [value and dict(value) for value in values] if DataType.is_map(field.type) else values
 
 
-def _type_of(value: Any) -> str | None:
+def _kind_of(value: Any) -> str | None:
     if value is None:
         return None
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return "VARCHAR[]"
+        return "texts"
     if type(value) is int and value.bit_length() > 63:
-        return "JSON"
-    return _TYPES.get(type(value), "JSON")
+        return "json"
+    return _KINDS.get(type(value), "json")
 
 
 def _common(types: set[str | None]) -> str:
     given = {kind for kind in types if kind}
-    if given == {"BIGINT", "DOUBLE"}:
-        return "DOUBLE"
-    return "JSON" if len(given) > 1 else next(iter(given), "VARCHAR")
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0]
+    if given == {"integer", "number"}:
+        return "number"
+    return "json" if len(given) > 1 else next(iter(given), "text")

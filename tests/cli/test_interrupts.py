@@ -11,11 +11,12 @@ import pytest
 
 ROWS = [
     {"contexts": [f"Berth {n} is {n + 5} metres long."], "answer": f"Berth {n} has a crane."}
-    for n in range(40)
+    for n in range(80)
 ]
 # Counts what the encoder reads.
 COUNTING = """
-import atexit, sys
+import atexit, signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits "ignore"
 from ragauge.cli.main import main
 from ragauge.models.runtime.encoder import Encoder
 run, calls = Encoder.run, []

@@ -29,6 +29,8 @@ def claims(answer, contexts=CHUNKS, question=QUESTION):
         ("Hiring the Kestrel is eighty dollars daily.", "supported"),
         ("$80 a day", "supported"),
         ("The van and a roof box together cost $95 a day.", "supported"),
+        ("Two days with the Kestrel van cost $160.", "supported"),
+        ("Fuel and insurance together cost $95 a day.", "unsupported"),
         ("The Kestrel van costs $15 a day.", "contradicted"),
         ("The van has a tow bar.", "contradicted"),
         ("Oren Dace founded the firm in 2011.", "contradicted"),

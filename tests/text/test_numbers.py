@@ -53,7 +53,7 @@ def test_citations_and_names_are_not_figures():
 
 @pytest.mark.parametrize(
     ("said", "working"),
-    [("$130", "$80 + $50"), ("$30", "$80 − $50"), ("62.5%", "$50 ÷ $80"), ("$95", None)],
+    [("$130", "$80 + $50"), ("$30", "$80 - $50"), ("62.5%", "$50 ÷ $80"), ("$95", None)],
 )
 def test_simple_arithmetic(said, working):
     assert derivation(find_numbers(said)[0], find_numbers("It was $80, then $50.")) == working

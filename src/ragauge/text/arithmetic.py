@@ -53,7 +53,7 @@ def _results(wanted: Number, operands: list[Number]) -> Iterator[tuple[float, fl
             yield total, terms[0].table_scale, " + ".join(term.text for term in terms)
     for a, b in permutations(amounts, 2):
         if a in alike and b in alike and a.value > b.value:
-            yield a.value - b.value, a.table_scale, f"{a.text} − {b.text}"
+            yield a.value - b.value, a.table_scale, f"{a.text} - {b.text}"
         if a.unit == b.unit and wanted.unit == PERCENT:
             yield 100 * a.value / b.value, 1.0, f"{a.text} ÷ {b.text}"
             yield 100 * (a.value / b.value - 1), 1.0, f"the change from {b.text} to {a.text}"

@@ -77,7 +77,8 @@ def _verdict(inspection: Inspection, belief: Belief, source: Source, is_doubted:
     telling = inspection.match.telling(ADDS_EVIDENCE)
     if not is_doubted:
         ruled = [ruling.line for ruling in inspection.rulings]
-        return Claim(*place, "supported", chance, evidence([*ruled, *telling]))
+        working = " ".join(inspection.figures.workings) or None
+        return Claim(*place, "supported", chance, evidence([*ruled, *telling]), working)
     if chance >= PASS_MARK:
         return Claim(*place, "unsupported", chance, (), _WEAKEST)
     if ruling := inspection.objection:

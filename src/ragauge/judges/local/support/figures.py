@@ -21,7 +21,8 @@ class Figures(NamedTuple):
 
     A `misplaced` number is in the source, but the line that best fits the claim has another in
     its place. A `loose` one is not there, but may be a fair count or summary, as in "the two men".
-    `rivals` pairs a doubtful number with the one that it should have been.
+    `rivals` pairs a doubtful number with the one that it should have been. `workings` show how
+    the `derived` ones follow.
     """
 
     found: list[Number]
@@ -30,13 +31,14 @@ class Figures(NamedTuple):
     loose: list[Number]
     missing: list[Number]
     rivals: list[tuple[Number, Number]]
+    workings: list[str]
 
 
 def check_figures(
     claim: str, numbers: list[Number], asked: list[Number], source: Source, match: Match
 ) -> Figures:
     """`asked` are the question's numbers, which an answer may repeat or work with."""
-    figures = Figures([], [], [], [], [], [])
+    figures = Figures([], [], [], [], [], [], [])
     numbers = [number for number in numbers if not _is_label(number, claim)]
     evidence = [each for position in match.lines for each in source.lines[position].numbers]
     nearest = _nearest_figures(source, match)
@@ -49,9 +51,10 @@ def check_figures(
             kind, other = figures.found, None
         elif stated(number, [*evidence, *_elsewhere(number, source)]):
             kind = figures.misplaced if other else figures.found
-        elif derivation(number, [*evidence, *asked, *counts]) or (
-            stated(number, asked) and not other
-        ):
+        elif working := derivation(number, [*evidence, *asked, *counts]):
+            kind, other = figures.derived, None
+            figures.workings.append(f"{working} = {number.text}.")
+        elif stated(number, asked) and not other:
             kind, other = figures.derived, None
         elif _is_loose(number, claim, source):
             kind = figures.loose
@@ -70,7 +73,7 @@ def _is_label(number: Number, claim: str) -> bool:
 
 
 def _is_count(number: Number) -> bool:
-    return number.kind == "count" and number.value <= _SMALL
+    return number.kind in ("count", "duration") and number.value <= _SMALL
 
 
 def _is_loose(number: Number, claim: str, source: Source) -> bool:

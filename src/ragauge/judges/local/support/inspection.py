@@ -50,6 +50,8 @@ def inspect(claims: Sequence[Assertion], source: Source, question: str = "") -> 
         features = measure(claim, terms, set(asked), source, match, premise, figures, rulings)
         # Faults are rarer among the claims of a long answer than in an answer of one sentence.
         features["claims"] = math.log(min(len(claims), _MANY_CLAIMS))
+        # The encoder cannot do sums, but it can tell whether a sum is the one that is claimed.
+        core, premise = (" ".join([text, *figures.workings]) for text in (core, premise))
         return Inspection(claim, match, core, premise, figures, rulings, features)
 
     return list(map(inspection, claims))

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ragauge import RunStopped
 from ragauge.documents.document import Document
 from ragauge.generate.corpus import Corpus, Passage
 from ragauge.generate.drafts import Draft
@@ -142,4 +143,7 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--batch-out", type=Path)
     parser.add_argument("--batch-in", type=Path)
-    asyncio.run(main(parser.parse_args()))
+    try:
+        asyncio.run(main(parser.parse_args()))
+    except RunStopped as pending:
+        raise SystemExit(str(pending)) from None

@@ -47,3 +47,30 @@ def test_each_chunk_gets_its_relevance():
 def test_a_rubric_is_refused_before_any_work():
     with pytest.raises(ragauge.InputError, match="LLM"):
         value("rubric_relevance", question="Why?", answer="Because.")
+
+
+@pytest.mark.parametrize(
+    ("reference", "answer", "is_correct"),
+    [
+        ("7 business days", "Within 7 calendar days.", 0),
+        ("7 business days", "Within seven working days.", 1),
+        ("It opens at 9 am and closes at 5 pm.", "It opens at 5 pm and closes at 9 am.", 0),
+        ("It opens at 9 am and closes at 5 pm.", "It closes at 5 pm, and opens at 9 am.", 1),
+    ],
+)
+def test_the_same_figure_in_another_role_is_wrong(reference, answer, is_correct):
+    assert value("correct", question="When?", reference=reference, answer=answer) == is_correct
+
+
+@pytest.mark.parametrize(
+    ("answer", "declines"),
+    [
+        ("I don't know. Try asking the cabin crew.", 1),
+        ("The documents don't cover Wi-Fi. For more details, visit the airline's website.", 1),
+        ("I can't find that. You may want to check the airline's website.", 1),
+        ("I don't know. Contact the desk on 555 0100.", 0),
+        ("Ask the cabin crew for a voucher.", 0),
+    ],
+)
+def test_a_referral_after_a_refusal_is_part_of_it(answer, declines):
+    assert value("declined", question="How do I get Wi-Fi?", answer=answer) == declines

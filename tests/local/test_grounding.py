@@ -120,3 +120,9 @@ def test_german_and_chinese(context, right, wrong):
 
     assert [scores(text)["context_recall"].value for text in (right, wrong)] == [1, 0]
     assert "LLM judge" in scores(right)["grounded"].reason
+
+
+def test_a_rate_times_the_questions_quantity_is_worked_out():
+    chunks = ["Overweight bags are charged €12 per extra kilogram. Bicycles cost €55."]
+    (claim,) = claims("You pay €36.", chunks, "My bag is 3 kg overweight. What will I pay?")
+    assert (claim.verdict, claim.reason) == ("supported", "€12 × 3 kg = €36.")

@@ -41,8 +41,9 @@ CAUSES = {
         "Soften the prompt's rule on declining, and allow partial answers.",
     ),
     "incomplete": Cause(
-        "The answer is incomplete",
-        "In the prompt, ask for every part of the question; raise the limit on output.",
+        "The answer is incomplete, or differs from the reference",
+        "In the prompt, ask for every part of the question; raise the limit on output. If it "
+        "gives a wrong fact, check which chunk it came from.",
     ),
     "off_question": Cause(
         "The answer is off the question",

@@ -20,7 +20,7 @@ from ragauge.judges.base import Judge
 from ragauge.judges.factory import LOCAL, local_judge, make_judge
 from ragauge.judges.panel import same_family_warning
 from ragauge.metrics.base import BatchMetric, Metric
-from ragauge.metrics.catalogue import choose_metrics, resolve_metrics
+from ragauge.metrics.catalogue import choose_metrics, missing_fields, resolve_metrics
 from ragauge.runs.gate import Gate
 from ragauge.runs.loading import load_run, stored_run
 from ragauge.runs.options import Options
@@ -191,9 +191,20 @@ class _Evaluation:
                 "The target returned its contexts joined into one string, where ranks mean "
                 "nothing, so rank metrics are skipped. Return a list of chunks to have them."
             )
-        if given:
-            fields = (set(self.data.fields) - set(OUTPUT_FIELDS)) | given
-            self._prepare_scorer(fields, joined=joined)
+        if not given:
+            return
+        fields = (set(self.data.fields) - set(OUTPUT_FIELDS)) | given
+        cure = "If its reply holds them, say where: --target-output contexts=PATH"
+        for metric in self.named:
+            if missing := missing_fields(metric, fields):
+                needed = missing[0].partition("|")[0]
+                cure = cure.replace("contexts", needed)
+                raise InputError(
+                    f'The target gave no {needed}, which "{metric.name}" needs. {cure}'
+                )
+        if given.isdisjoint(("contexts", "retrieved_ids")):
+            self.notes.append(f"The target gave no contexts, so only answers are scored. {cure}")
+        self._prepare_scorer(fields, joined=joined)
 
     async def _score(self, rows: Iterable[Result]) -> None:
         capped = [metric for metric in self.scorer.metrics if isinstance(metric, BatchMetric)]

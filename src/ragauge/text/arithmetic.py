@@ -61,6 +61,6 @@ def _results(wanted: Number, operands: list[Number]) -> Iterator[tuple[float, fl
             yield a.value / b.value, 1.0, f"{a.text} ÷ {b.text}"
         if a.unit == wanted.unit and b.unit == PERCENT:
             yield a.value * b.value / 100, a.table_scale, f"{b.text} of {a.text}"
-        elif a.unit == wanted.unit and a.unit and b.kind in ("count", "duration"):
+        elif a.unit == wanted.unit and a.unit and b.kind != a.kind:
             yield a.value * b.value, a.table_scale, f"{a.text} × {b.text}"
             yield a.value / b.value, a.table_scale, f"{a.text} ÷ {b.text}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ragauge.text import grammar
-from ragauge.text.declining import is_declining, is_pleasantry
+from ragauge.text.declining import declines_in_part, is_declining, is_pleasantry, is_referral
 from ragauge.text.markup import blank_citations, plain
 from ragauge.text.sentences import Span, split_sentences, trimmed
 from ragauge.text.tables import read_tables
@@ -144,6 +144,9 @@ class _Reader:
             if not any(map(str.isalnum, stated)) or stated.endswith(("?", "？")):
                 continue
             if is_pleasantry(written) or is_pleasantry(stated) or is_declining(written):
+                continue
+            # After a refusal, "Try asking the crew" is part of it. Alone, it is an answer.
+            if is_referral(stated) and declines_in_part(self.text):
                 continue
             if lacks_subject:
                 said = f"{self.subject} {stated}"

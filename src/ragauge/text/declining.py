@@ -53,6 +53,14 @@ def asks_to_clarify(text: str) -> bool:
     return any("clarifying" in _kinds(sentence.text) for sentence in split_sentences(text))
 
 
+def is_referral(sentence: str) -> bool:
+    """Whether it only says where else to ask. One with a number or an address says more."""
+    text = _normalised(sentence).rstrip(".!")
+    while lead_in := phrases.LEAD_IN.match(text):
+        text = text[lead_in.end() :]
+    return len(text) <= _LONGEST and bool(phrases.REFERRAL.fullmatch(text))
+
+
 def is_pleasantry(sentence: str) -> bool:
     """Whether it only greets, thanks, apologises, offers more help or gives a stock disclaimer."""
     return _kinds(sentence) == {"courtesy"}

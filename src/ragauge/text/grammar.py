@@ -173,6 +173,7 @@ def _has_participle(tokens: list[str]) -> bool:
 
 def _uninverted(auxiliary: str, rest: list[str]) -> str:
     end = _subject_end(rest, auxiliary.split()[0]) or max(len(rest) - 1, 1)
+    rest = [{"my": "your", "me": "you"}.get(word, word) for word in rest]
     subject = ["you"] if rest[0] in ("I", "i") else rest[:end]
     verb = rest[end : end + 1]
     if auxiliary == "does" and verb and verb[0] in _VERBS - {"carry", "apply", "go", "reach"}:

@@ -50,6 +50,8 @@ class Number(NamedTuple):
             return self._is_part_of_date(source)
         if CLOCK in (self.unit, source.unit):
             return self._is_same_time(source)
+        if {_kind_of_day(self), _kind_of_day(source)} == {"calendar", "working"}:
+            return False
         values = self._in_own_unit(source)
         if values and values[0] * self.value < 0 and self._sign_is_open(source):
             values = [-value for value in values]
@@ -110,6 +112,14 @@ class Number(NamedTuple):
             return self.value == source.value
         time, hour = (self, source) if self.unit == CLOCK else (source, self)
         return not hour.unit and hour.value <= 24 and time.value / 60 % 12 == hour.value % 12
+
+
+def _kind_of_day(number: Number) -> str | None:
+    if number.kind != "duration":
+        return None
+    text = number.text.lower()
+    is_working = "business" in text or "working" in text
+    return "calendar" if "calendar" in text else "working" if is_working else None
 
 
 def _is_within(date: Date, source: Date) -> bool:

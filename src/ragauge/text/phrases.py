@@ -120,6 +120,15 @@ ABOUT_SOURCES = _compile(
     r"(?:does|do) not (?:\w+ly )?(?:provide|contain|give|include|state|address|cover)",
 )
 
+REFERRAL = _compile(
+    r"""(?:(?:for|to|if) [^,]{1,80}, )?
+        (?:please |try |consider |(?:i|we) (?:would )?(?:recommend|suggest|advise)(?: that)?(?: you)?[ ]
+        |you (?:may|might|could|should|can|will|would)(?: (?:want|wish|need|have) to| try)?[ ]
+        |it (?:is|may be|might be|would be) (?:best|advisable|helpful|worth|a good idea)(?: to)? )?
+        (?:consult|check|verify|refer|contact|reach|seek|speak|search|look|ask|visit|see|talk)
+        (?:ing|ring)? [a-z', -]*""",
+)
+
 CLARIFYING = _compile(
     r"""(?:(?:could|can|would|will) you |(?:if you (?:could|can) )|please )(?:please |kindly )?
         (?:clarify|specify|rephrase|elaborate|be more specific|narrow

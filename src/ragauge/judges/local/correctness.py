@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ragauge.core.findings import Decision
-from ragauge.judges.local.figures import figures_in, final_figures, is_same
+from ragauge.judges.local.figures import figures_in, final_figures, is_same, swapped
 from ragauge.judges.local.heads import Features
 from ragauge.judges.local.kit import Kit, decide
 from ragauge.judges.local.statements import is_bare, polarity, statements, without_polarity
 from ragauge.text import grammar
 from ragauge.text.entities import find_names
-from ragauge.text.numbers import find_numbers
+from ragauge.text.numbers import Number, find_numbers
 from ragauge.text.questions import kind_of, question_parts
 from ragauge.text.words import NEGATIONS, content_words, words
 
@@ -64,6 +64,8 @@ def points_of(kit: Kit, question: str, answer: str, references: Sequence[str]) -
 def by_rule(kit: Kit, point: Point) -> Decision | None:
     if words(point.wanted) == words(" ".join(point.said)) and not find_numbers(point.wanted):
         return decide(SURE)
+    if pair := swapped(point.wanted, " ".join(point.said), point.question):
+        return _differs(*pair)
     return _by_polarity(kit, point) or _by_figures(point)
 
 
@@ -158,11 +160,15 @@ def _by_figures(point: Point) -> Decision | None:
         if not given:
             return None
         if not any(is_same(each, figure) for each in given):
-            reason = f"the answer says {given[0].text}; the reference says {figure.text}"
-            return decide(round(1 - SURE, 4), reason=reason)
+            return _differs(given[0], figure)
     # Among several figures in a short answer, the right one may belong to something else.
     is_mixed = len(point.said) <= 2 and len(given) > len(wanted)
     return None if is_mixed else decide(SURE)
+
+
+def _differs(given: Number, wanted: Number) -> Decision:
+    reason = f"the answer says {given.text}; the reference says {wanted.text}"
+    return decide(round(1 - SURE, 4), reason=reason)
 
 
 def _evidence(point: Point) -> str:

@@ -9,7 +9,7 @@ from ragauge.judges.local.correctness import SURE, judge_correctness
 from ragauge.judges.local.kit import Kit, decide
 from ragauge.judges.local.mentions import find_mentions
 from ragauge.judges.local.statements import statements
-from ragauge.judges.local.support.checker import SupportChecker
+from ragauge.judges.local.support.checker import Roles, SupportChecker
 from ragauge.judges.references import closest_reference
 from ragauge.text.claims import Assertion, split_claims
 from ragauge.text.declining import asks_to_clarify, declines_in_part
@@ -53,7 +53,7 @@ class Examination:
 
     @cached_property
     def answer_support(self) -> Support:
-        return self._check(self._answer, self._chunks)
+        return self._checker.check(self._answer, self._chunks)
 
     @property
     def answer_sources(self) -> list[list[int]]:
@@ -61,7 +61,7 @@ class Examination:
 
     @cached_property
     def reference_support(self) -> Support:
-        return self._check(self._reference, self._chunks)
+        return self._checker.check(self._reference, self._chunks, Roles("reference"))
 
     @property
     def reference_sources(self) -> list[int]:
@@ -74,11 +74,11 @@ class Examination:
 
     @property
     def answer_match(self) -> Support:
-        return self._check(self._answer, (self._standing_alone(self._reference),))
+        return self._against(self._answer, self._reference, Roles("answer", "reference"))
 
     @property
     def reference_coverage(self) -> Support:
-        return self._check(self._reference, (self._standing_alone(self._answer),))
+        return self._against(self._reference, self._answer, Roles("reference", "answer"))
 
     @property
     def correctness(self) -> Decision:
@@ -170,8 +170,8 @@ class Examination:
     def _asks_which_is_meant(self) -> bool:
         return self._sample.is_ambiguous and asks_to_clarify(self._answer)
 
-    def _check(self, text: str, passages: tuple[str, ...]) -> Support:
-        return self._checker.check(text, passages)
+    def _against(self, text: str, other: str, roles: Roles) -> Support:
+        return self._checker.check(text, [self._standing_alone(other)], roles)
 
     def _standing_alone(self, text: str) -> str:
         """As a source, "Oslo" supports nothing until it is read with the question."""

@@ -8,6 +8,7 @@ from ragauge.text.units import PERCENT
 from ragauge.text.words import content_words
 
 _CONCLUDES = re.compile(r"\b(?:therefore|thus|hence|so,|answer|in (?:summary|conclusion))", re.I)
+_MOST_FIGURES = 20
 _CONTRAST = re.compile(r";|,? (?:while|whereas) ")
 _DENIED = re.compile(r"\b(?:not|n't|rather than|instead of) ?$")
 
@@ -62,6 +63,27 @@ def final_figures(said: Sequence[str], question: str, wanted: Number) -> list[Nu
         if position in (0, len(by_sentence) - 1) or item is closest or _CONCLUDES.search(item[0])
         for figure in item[1]
     ]
+
+
+def swapped(reference: str, answer: str, question: str) -> tuple[Number, Number] | None:
+    """A figure of the answer and the reference's in its place, where two have changed places."""
+    wanted, given = _by_lead(reference, question), _by_lead(answer, question)
+    differing = [
+        (given[lead], figure)
+        for lead, figure in wanted.items()
+        if lead in given and not is_same(given[lead], figure)
+    ]
+    crossed = (
+        (a, b) for a, b in differing for c, d in differing if is_same(a, d) and is_same(c, b)
+    )
+    return next(crossed, None)
+
+
+def _by_lead(text: str, question: str) -> dict[str, Number]:
+    """Each figure under the word that leads to it, as "opens" does in "opens at 9"."""
+    figures = figures_in(text, question)[:_MOST_FIGURES]
+    leads = ["".join(content_words(text[max(f.start - 40, 0) : f.start])[-1:]) for f in figures]
+    return {lead: f for lead, f in zip(leads, figures, strict=True) if leads.count(lead) == 1}
 
 
 def _on_the_question(sentence: str, asked: set[str]) -> str:

@@ -20,7 +20,7 @@ from ragauge.judges.local.languages import Reading, refusal
 from ragauge.judges.references import closest_reference
 from ragauge.models.runtime.local_model import THREADS
 
-RULES_VERSION = 2
+RULES_VERSION = 3
 """Raise this with any change to the code that can change a finding."""
 
 _DECODER = msgspec.json.Decoder(Findings)

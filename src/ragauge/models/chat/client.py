@@ -134,9 +134,10 @@ class ChatClient:
         if not path or not (batch.lines or batch.left_out):
             return
         batch.write(Path(path))
+        count = len(batch.lines)
         rest = f" {len(batch.left_out):,} more would pass the budget or a batch's size limit."
         raise RunStopped(
-            f"No verdict yet: {len(batch.lines):,} requests are in {path}."
+            f"No verdict yet: {count:,} {'request is' if count == 1 else 'requests are'} in {path}."
             f"{rest if batch.left_out else ''} "
             "Run the command again with --batch-in REPLIES once they are answered."
         )

@@ -126,7 +126,8 @@ def _agreement(table: Table, name: str, given: Labels) -> Agreement:
     if adjustable and not chosen:
         notes.append(f"A threshold takes {FOLDS} labels of each kind, and scores that differ.")
     elif chosen and (chosen.balanced_accuracy or 0) < (confusion.balanced_accuracy or 0):
-        notes.append("The threshold does no better on held-out labels than the judge does now.")
+        notes.append("No threshold does as well on held-out labels as the judge does now.")
+        chosen = None
     elif chosen and not column.info.binary:
         notes.append(f"With --calibration, {name} becomes a yes or a no at the threshold.")
     wrong = np.flatnonzero(judge != people)

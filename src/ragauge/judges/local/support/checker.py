@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from ragauge.core.findings import Claim, Evidence, Support
 from ragauge.judges.local.kit import Kit
@@ -22,6 +23,16 @@ _MOST_PASSAGES_READ = 8
 _WEAKEST = "among the least certain of several doubtful claims, which are unlikely all to hold"
 
 
+class Roles(NamedTuple):
+    """What a reason calls the text that is checked, and the one that it is checked against."""
+
+    text: str = "answer"
+    source: str = "context"
+
+
+_USUAL = Roles()
+
+
 class SupportChecker:
     """For one sample: it remembers the passages that it has indexed."""
 
@@ -31,7 +42,7 @@ class SupportChecker:
         embed = kit.embedder.embed if kit.is_multilingual else None
         self._source = lru_cache(None)(lambda passages: Source(passages, embed))
 
-    def check(self, text: str, passages: Sequence[str]) -> Support:
+    def check(self, text: str, passages: Sequence[str], roles: Roles = _USUAL) -> Support:
         source = self._source(tuple(passages))
         inspections = inspect(split_claims(text, self._question, passages), source, self._given)
         beliefs = weigh(inspections, self._kit)
@@ -40,7 +51,7 @@ class SupportChecker:
         chances = [belief.supported for belief in beliefs]
         doubted = to_give_up(chances)
         claims = (
-            _verdict(inspection, belief, source, is_doubted=position in doubted)
+            _verdict(inspection, belief, source, roles, is_doubted=position in doubted)
             for position, (inspection, belief) in enumerate(zip(inspections, beliefs, strict=True))
         )
         return Support(tuple(claims), chance_of_all(chances))
@@ -67,7 +78,9 @@ class SupportChecker:
         return sorted(found)
 
 
-def _verdict(inspection: Inspection, belief: Belief, source: Source, is_doubted: bool) -> Claim:
+def _verdict(
+    inspection: Inspection, belief: Belief, source: Source, roles: Roles, is_doubted: bool
+) -> Claim:
     def evidence(lines: Sequence[int]) -> tuple[Evidence, ...]:
         chosen = (source.lines[position] for position in dict.fromkeys(lines))
         return tuple(Evidence(e.passage, e.statement.start, e.statement.end) for e in chosen)
@@ -84,19 +97,21 @@ def _verdict(inspection: Inspection, belief: Belief, source: Source, is_doubted:
     if ruling := inspection.objection:
         return Claim(*place, ruling.verdict, chance, evidence([ruling.line]), ruling.reason)
     if belief.contradicted:
-        reason = _wrong_figures(inspection) or "the context says otherwise"
+        reason = _wrong_figures(inspection, roles) or f"the {roles.source} says otherwise"
         return Claim(*place, "contradicted", chance, evidence(telling), reason)
-    return Claim(*place, "unsupported", chance, (), _what_is_missing(inspection))
+    return Claim(*place, "unsupported", chance, (), _what_is_missing(inspection, roles.source))
 
 
-def _wrong_figures(inspection: Inspection) -> str:
-    pairs = inspection.figures.rivals[:2]
-    return "; ".join(f"the answer says {a.text}; the context says {b.text}" for a, b in pairs)
+def _wrong_figures(inspection: Inspection, roles: Roles) -> str:
+    return "; ".join(
+        f"the {roles.text} says {said.text}; the {roles.source} says {known.text}"
+        for said, known in inspection.figures.rivals[:2]
+    )
 
 
-def _what_is_missing(inspection: Inspection) -> str:
+def _what_is_missing(inspection: Inspection, source: str) -> str:
     if not inspection.premise:
-        return "there is no context"
+        return f"there is no {source}"
     if missing := inspection.figures.missing:
-        return f"the context does not give {', '.join(number.text for number in missing[:3])}"
-    return "the context does not say this"
+        return f"the {source} does not give {', '.join(number.text for number in missing[:3])}"
+    return f"the {source} does not say this"

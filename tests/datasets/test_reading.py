@@ -296,3 +296,9 @@ def test_real_exports_give_their_chunks(public_data, name, field, rows, sizes):
     lists = [getattr(sample, field) for sample in open_data(public_data / "exports" / name)]
     assert (len(lists), set(map(len, lists))) == (rows, sizes)
     assert not any(chunk.startswith(('["', "['")) for chunks in lists for chunk in chunks)
+
+
+def test_a_line_of_totals_is_left_out_and_the_notes_say_so():
+    data = open_data(saved("a.csv", "id,question,cost\na,x,1\nb,y,2\nTotal,,3\n"))
+    assert [sample.id for sample in data] == ["a", "b"]
+    assert "Row 4 was left out: it has nothing to score." in data.notes

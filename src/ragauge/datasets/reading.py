@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 __all__ = ["Data", "open_data"]
 
 LOOK_AHEAD = 20
+_MOST_NOTES = 5
+_ABOUT_A_ROW = {"id", "group", "metadata"}
 
 
 def open_data(
@@ -67,7 +69,7 @@ def open_data(
         reader.check_chosen_columns()
     except InputError as error:
         raise InputError(f"{found.name}: {error}") from None
-    data.notes[:0] = [*([] if found.has_samples else reader.notes()), *found.notes]
+    data.notes[:0] = [*([] if found.has_samples else reader.notes()), *found.notes[:_MOST_NOTES]]
     return data
 
 
@@ -95,5 +97,14 @@ def _read_rows(source: Source, reader: RowReader) -> Iterator[tuple[int, Fields]
                 raise InputError(f'{quoted(row)} is not a record such as {{"question": "…"}}.')
         except (InputError, CellError) as error:
             raise InputError(f"{source.name}, row {number}: {error}") from None
-        if fields:
+        if source.is_table and fields and _is_aside(fields, row, reader):
+            source.notes.append(f"Row {number} was left out: it has nothing to score.")
+        elif fields:
             yield number, fields
+
+
+def _is_aside(fields: Fields, row: Mapping[Any, Any], reader: RowReader) -> bool:
+    """Whether it is a table's line of totals or units: it lacks the question, and all else."""
+    return fields.keys() <= _ABOUT_A_ROW and any(
+        step.name == "question" for step in reader.plan(row).fields
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from ragauge.report.blocks import Block, Grid, Heading, Line
-from ragauge.report.display import counted, figure, interval, money, one_line, percent
+from ragauge.report.display import counted, figure, interval, money, one_line, percent, short_id
 from ragauge.runs.calibration.against_labels import Agreement
 from ragauge.runs.calibration.examination import Examination
 from ragauge.runs.calibration.noise import Noise
@@ -56,7 +56,7 @@ def _agreement(found: Agreement) -> Iterator[Block]:
         yield Heading(f"Disagreements: the plainest {len(shown)} of {total:,}")
         cells = [
             (
-                Line(one_line(row.id, 48), "dim"),
+                Line(short_id(row.id, 48), "dim"),
                 "yes" if row.people else "no",
                 figure(row.score),
                 one_line(row.answer or row.question or "", 90),

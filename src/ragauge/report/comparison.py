@@ -13,6 +13,7 @@ from ragauge.report.display import (
     money,
     one_line,
     percent,
+    short_id,
     signed,
 )
 from ragauge.runs.compare.records import (
@@ -123,7 +124,7 @@ def _changed(rows: Sequence[ChangedRow]) -> Grid:
         return Line(", ".join(moved[:3]) + more, "red" if row.gain < 0 else "green")
 
     cells = [
-        (Line(one_line(row.id, 48), "dim"), one_line(row.question or "", 70), changes(row))
+        (Line(short_id(row.id, 48), "dim"), one_line(row.question or "", 70), changes(row))
         for row in rows
     ]
     return Grid(("id", "question", "changes"), "<<<", cells)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from ragauge.datasets.checking import STAGES, USUAL_FLIPS, USUAL_PASS_RATE, Checkup
 from ragauge.datasets.diff import Diff
 from ragauge.datasets.values import cell_text
-from ragauge.report.display import counted, one_line, percent
+from ragauge.report.display import counted, one_line, percent, short_id
 
 LISTED = 5
 VALUE_LENGTH = 90
@@ -15,7 +15,7 @@ def diff_lines(difference: Diff) -> Iterator[str]:
     signed = {"+": difference.added, "-": difference.removed, "~": difference.changed}
     for sign, rows in signed.items():
         for row in rows:
-            yield f"{sign} {one_line(row.id, 40)}  {one_line(row.question or '', 70)}"
+            yield f"{sign} {short_id(row.id, 40)}  {one_line(row.question or '', 70)}"
             for name, change in row.fields.items():
                 before, after = _from_first_difference(change.before, change.after)
                 yield f"    {one_line(name, 40)}: {before} → {after}"

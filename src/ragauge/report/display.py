@@ -74,6 +74,12 @@ def one_line(text: str, length: int | None = None) -> str:
     return line if length is None or len(line) <= length else line[: length - 1].rstrip() + "…"
 
 
+def short_id(text: str, length: int) -> str:
+    """Cut in the middle, since the ids of one conversation or file differ at the end."""
+    line, tail = one_line(text), length // 3
+    return line if len(line) <= length else f"{line[: length - tail - 1]}…{line[-tail:]}"
+
+
 def markdown_text(text: str, length: int | None = None) -> str:
     """One line that Markdown shows as it is, in a table's cell too."""
     line = _MARKDOWN.sub(r"\\\g<0>", one_line(text, length))

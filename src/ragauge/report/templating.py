@@ -16,6 +16,7 @@ FILTERS = (
     display.figure,
     display.money,
     display.one_line,
+    display.short_id,
     display.percent,
     display.signed,
     overview.cause_remedy,

@@ -8,7 +8,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from ragauge.core.results import GateResult
-from ragauge.report.display import counted, figure, interval, one_line
+from ragauge.report.display import counted, figure, interval, one_line, short_id
 from ragauge.report.overview import (
     GATE_WORDS,
     CauseLine,
@@ -110,7 +110,7 @@ def _target_cell(target: Target | None) -> Text:
 def _causes_table(causes: list[CauseLine]) -> Table:
     table = Table.grid(Column(justify="right", no_wrap=True), Column(), padding=(0, 1))
     for rank, cause in enumerate(causes):
-        examples = ", ".join(one_line(row.label, 16) for row in cause.examples[:3])
+        examples = ", ".join(short_id(row.label, 16) for row in cause.examples[:3])
         heading = plain(cause.title) + Text(f" ({examples})" if examples else "", "dim")
         table.add_row(f"{cause.rows:>3,}", heading)
         if rank < CAUSES_WITH_REMEDY:

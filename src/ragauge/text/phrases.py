@@ -146,7 +146,8 @@ _MORE = r"(?:more|further|additional|other|else|any|anything)"
 COURTESY = _compile(
     r"""(?:hi|hello|hey|greetings|good (?:morning|afternoon|evening|day)|welcome|sure(?: thing)?
         |certainly|of course|okay|ok|alright|got it|understood|no problem|great|cheers|goodbye
-        |good luck|enjoy|(?:best|kind) (?:regards|wishes)|you are (?:\w+ )?welcome|my pleasure
+        |good luck|enjoy|take care|stay (?:safe|well)|all the best|safe travels
+        |(?:best|kind) (?:regards|wishes)|you are (?:\w+ )?welcome|my pleasure
         |have an? \w+ (?:day|one|week(?:end)?|trip)|happy \w+ing|gerne?|hallo|你好|您好|谢谢)
         (?: there)?(?:, \w+)?""",
     r"""(?:(?:that is|this is|what) )?(?:an? )?(?:\w+ )?(?:great|good|excellent|interesting|fair)

@@ -74,3 +74,16 @@ def test_the_same_figure_in_another_role_is_wrong(reference, answer, is_correct)
 )
 def test_a_referral_after_a_refusal_is_part_of_it(answer, declines):
     assert value("declined", question="How do I get Wi-Fi?", answer=answer) == declines
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_relevant"),
+    [("A valve in the second stage failed a pressure test.", 1), ("The canteen opens at noon.", 0)],
+)
+def test_the_contexts_can_link_a_cause_to_its_question(answer, is_relevant):
+    contexts = [
+        "The launch was delayed by a week. A valve in the second stage failed a pressure test.",
+        "The canteen opens at noon.",
+    ]
+    row = {"question": "Why was the launch delayed?", "answer": answer, "contexts": contexts}
+    assert value("answer_relevance", **row) == is_relevant

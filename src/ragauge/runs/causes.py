@@ -41,7 +41,7 @@ CAUSES = {
         "Soften the prompt's rule on declining, and allow partial answers.",
     ),
     "incomplete": Cause(
-        "The answer is incomplete, or differs from the reference",
+        "The answer is incomplete or wrong",
         "In the prompt, ask for every part of the question; raise the limit on output. If it "
         "gives a wrong fact, check which chunk it came from.",
     ),

@@ -18,6 +18,9 @@ _SECOND_QUESTION = re.compile(
     rf"|, and (?={_AUXILIARY} )",
     re.IGNORECASE,
 )
+_CAUSE_OR_EFFECT = re.compile(
+    r"\b(?:why|what (?:\w+ )?happen\w*|what (?:if|caus\w+|led to))\b", re.IGNORECASE
+)
 _KINDS: tuple[tuple[Kind, re.Pattern[str]], ...] = tuple(
     (kind, re.compile(pattern))  # type: ignore[misc]
     for kind, pattern in (
@@ -65,6 +68,11 @@ def kind_of(question: str) -> Kind:
     sentences = [span.text for span in split_sentences(question)]
     asked = next((text for text in sentences if text.endswith("?")), question).lower().strip()
     return next((kind for kind, pattern in _KINDS if pattern.search(asked)), "open")
+
+
+def asks_cause_or_effect(question: str) -> bool:
+    """A good answer to "Why…?" or "What happens if…?" may share no word with the question."""
+    return bool(_CAUSE_OR_EFFECT.search(question))
 
 
 def in_conversation(question: str, history: Sequence[Turn]) -> str:

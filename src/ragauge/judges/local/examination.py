@@ -13,11 +13,11 @@ from ragauge.judges.local.support.checker import Roles, SupportChecker
 from ragauge.judges.references import closest_reference
 from ragauge.text.claims import Assertion, split_claims
 from ragauge.text.declining import asks_to_clarify, declines_in_part
-from ragauge.text.questions import in_conversation, question_parts
+from ragauge.text.questions import asks_cause_or_effect, in_conversation, question_parts
 from ragauge.text.sentences import split_sentences
 
 _OF_RETRIEVAL = ("question", "contexts")
-_OF_ANSWER = ("question", "answer", "ambiguity")
+_OF_ANSWER = ("question", "answer", "ambiguity", "explaining contexts")
 _OF_GROUNDING = ("question", "answer", "contexts")
 _OF_MATCH = ("question", "answer", "reference", "ambiguity")
 _OF_RECALL = ("question", "reference", "contexts", "closest reference")
@@ -41,6 +41,11 @@ READS: dict[Need, tuple[str, ...]] = {
     Need.DECLINING: _OF_ANSWER,
 }
 """What each finding depends on, and so what it is cached under."""
+
+
+def explaining_contexts(sample: Sample) -> tuple[str, ...]:
+    """The contexts, for a question whose link to a good answer may show only in them."""
+    return tuple(sample.contexts or ()) if asks_cause_or_effect(sample.question or "") else ()
 
 
 class Examination:
@@ -134,7 +139,11 @@ class Examination:
             return decide(SURE, reason="it asks which reading is meant")
         if not self._claims:
             return decide(1 - SURE, reason="it asserts nothing")
-        return self._addresses(self._answer, "answer")
+        alone = self._addresses(self._answer, "answer")
+        if alone.yes or not (chunks := explaining_contexts(self._sample)):
+            return alone
+        origin = self._checker.origin(self._claims[0], chunks)
+        return _likeliest([alone, self._addresses(origin, "answer")]) if origin else alone
 
     @property
     def self_containment(self) -> Decision:

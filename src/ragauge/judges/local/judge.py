@@ -13,14 +13,14 @@ from ragauge.core.loops import in_thread
 from ragauge.core.results import JudgeInfo
 from ragauge.core.sample import Sample
 from ragauge.judges.base import Judge
-from ragauge.judges.local.examination import READS, Examination
+from ragauge.judges.local.examination import READS, Examination, explaining_contexts
 from ragauge.judges.local.heads import HEADS_FILE
 from ragauge.judges.local.kit import Kit
 from ragauge.judges.local.languages import Reading, refusal
 from ragauge.judges.references import closest_reference
 from ragauge.models.runtime.local_model import THREADS
 
-RULES_VERSION = 3
+RULES_VERSION = 4
 """Raise this with any change to the code that can change a finding."""
 
 _DECODER = msgspec.json.Decoder(Findings)
@@ -88,6 +88,7 @@ def _fields(sample: Sample) -> dict[str, Any]:
     return {
         "question": (sample.question, sample.history),
         "contexts": [chunk.to_record() for chunk in sample.contexts or ()],
+        "explaining contexts": explaining_contexts(sample),
         "answer": sample.answer,
         "reference": sample.references,
         "closest reference": closest_reference(sample),

@@ -101,10 +101,15 @@ def _in_hub_cache(name: str, root: Path | None = None) -> Path | None:
     return min(complete, key=lambda folder: (folder / WEIGHTS).stat().st_mtime, default=None)
 
 
+@cache
+def _announce(name: str) -> None:
+    print(f"Downloading {name}; this happens once.", file=sys.stderr)
+
+
 def _download(name: str) -> Path:
     from huggingface_hub import hf_hub_download
 
-    print(f"Downloading {name}; this happens once.", file=sys.stderr)
+    _announce(name)
     for file in DOWNLOADED:
         try:
             folder = Path(hf_hub_download(name, file)).parent

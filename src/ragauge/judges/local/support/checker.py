@@ -60,6 +60,16 @@ class SupportChecker:
         """For each claim, every passage that supports it wholly or in part."""
         return [self._sources(claim, passages) if claim.supported else [] for claim in claims]
 
+    def origin(self, claim: Assertion, passages: Sequence[str]) -> str:
+        """The sentence that the claim's words were taken from, if any, after the one before it."""
+        source = self._source(tuple(passages))
+        match = inspect([claim], source)[0].match
+        if match.coverage < _WORTH_READING:
+            return ""
+        last = match.lines[0]
+        lines = source.lines[max(last - 1, 0) : last + 1]
+        return " ".join(e.statement.text for e in lines if e.passage == lines[-1].passage)
+
     def _sources(self, claim: Claim, passages: Sequence[str]) -> list[int]:
         assertion = [Assertion(claim.text, claim.start, claim.end, claim.text)]
         whole = self._source(tuple(passages))

@@ -46,7 +46,7 @@ def test_functions_of_each_kind(target):
 
 def test_the_files_old_contexts_are_never_used():
     assert ragauge.evaluate(ROWS, "exact_match", target=lambda q: q).rows[0].sample.contexts is None
-    with pytest.raises(ragauge.InputError, match="mrr"):
+    with pytest.raises(ragauge.InputError, match=r"target gave no .*mrr.*--target-output"):
         means(lambda q: q)
 
 

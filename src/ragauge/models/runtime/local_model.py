@@ -46,9 +46,6 @@ class LocalModel:
                 self._encoder = _load(folder, files.stamp(folder), self.classifies, self._exact)
         return self._encoder
 
-    def count_tokens(self, text: str) -> int:
-        return len(self.encoder.tokenise(text))
-
 
 def on_all_cores(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     return list(_pool().map(work, items))

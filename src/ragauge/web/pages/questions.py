@@ -1,5 +1,6 @@
 """Reviewing a dataset's questions. Each decision is saved at once, as a new version."""
 
+import threading
 import time
 from collections import Counter
 from dataclasses import replace
@@ -21,6 +22,7 @@ from ragauge.web.pages.reviewers import reviewer_of, signing_reviewer
 
 UNDO_COOKIE = "ragauge_undo"
 UNDO_DEPTH = 100
+_dealing = threading.Lock()
 
 
 class QueueQuery(Struct):
@@ -110,15 +112,17 @@ def _queue_page(
     problem: InputError | None = None,
     typed: FormData | None = None,
 ) -> Response:
-    datasets, version = find_version(request)
-    reviewer, samples = reviewer_of(request), list(datasets.samples(version))
-    if query.mode == "new":
-        sample: Sample | None = Sample()
-    elif query.row:
-        if not (sample := next((each for each in samples if each.id == query.row), None)):
-            raise not_found(f'{version.name} has no row "{query.row}".')
-    else:
-        sample = _deal(request, version.name, samples, query.after) if reviewer else None
+    # Or a row that another reviewer has just decided, and let go of, could still look unreviewed.
+    with _dealing:
+        datasets, version = find_version(request)
+        reviewer, samples = reviewer_of(request), list(datasets.samples(version))
+        if query.mode == "new":
+            sample: Sample | None = Sample()
+        elif query.row:
+            if not (sample := next((each for each in samples if each.id == query.row), None)):
+                raise not_found(f'{version.name} has no row "{query.row}".')
+        else:
+            sample = _deal(request, version.name, samples, query.after) if reviewer else None
     return render(
         request,
         "questions.html",

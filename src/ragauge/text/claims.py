@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from ragauge.text import grammar
@@ -99,6 +100,10 @@ class _Reader:
             elif not self._cites_only(said):
                 yield from self._claims_of(sentence, opens=position == 0)
 
+    @cached_property
+    def _declines(self) -> bool:
+        return declines_in_part(self.text)
+
     def _said(self, span: Span) -> str:
         said = _TRAILING_SOURCE.sub("", plain(self.uncited[span.start : span.end]))
         while framing := _FRAMING.match(said):
@@ -146,7 +151,7 @@ class _Reader:
             if is_pleasantry(written) or is_pleasantry(stated) or is_declining(written):
                 continue
             # After a refusal, "Try asking the crew" is part of it. Alone, it is an answer.
-            if is_referral(stated) and declines_in_part(self.text):
+            if is_referral(stated) and self._declines:
                 continue
             if lacks_subject:
                 said = f"{self.subject} {stated}"

@@ -55,9 +55,7 @@ def asks_to_clarify(text: str) -> bool:
 
 def is_referral(sentence: str) -> bool:
     """Whether it only says where else to ask. One with a number or an address says more."""
-    text = _normalised(sentence).rstrip(".!")
-    while lead_in := phrases.LEAD_IN.match(text):
-        text = text[lead_in.end() :]
+    text = _without_lead_in(_normalised(sentence).rstrip(".!"))
     return len(text) <= _LONGEST and bool(phrases.REFERRAL.fullmatch(text))
 
 
@@ -85,8 +83,7 @@ def _kinds(sentence: str) -> frozenset[str]:
 def _kind(clause: str) -> str:
     if phrases.COURTESY.fullmatch(clause):
         return "courtesy"
-    while lead_in := phrases.LEAD_IN.match(clause):
-        clause = clause[lead_in.end() :]
+    clause = _without_lead_in(clause)
     if not clause or phrases.COURTESY.fullmatch(clause):
         return "courtesy"
     if phrases.REFUSAL.match(clause) and not phrases.ASSERTS_AFTER_ALL.search(clause):
@@ -94,6 +91,12 @@ def _kind(clause: str) -> str:
     if phrases.CLARIFYING.match(clause):
         return "clarifying"
     return "about sources" if phrases.ABOUT_SOURCES.match(clause) else "claim"
+
+
+def _without_lead_in(clause: str) -> str:
+    while lead_in := phrases.LEAD_IN.match(clause):
+        clause = clause[lead_in.end() :]
+    return clause
 
 
 def _normalised(sentence: str) -> str:

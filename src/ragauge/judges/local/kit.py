@@ -1,5 +1,6 @@
 """The models that read one language or many, with the heads that were fitted on their output."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -41,8 +42,8 @@ class Kit:
     def identity(self) -> tuple[str, ...]:
         return self.entailment.identity, self.reranker.identity, self.embedder.identity
 
-    def probability(self, head: str, features: Features) -> float:
-        return load_heads()[self.name][head].probability(features)
+    def probability(self, head: str, features: Features, states: Iterable[float] = ()) -> float:
+        return load_heads()[self.name][head].probability(features, states)
 
     def cosines(self, text: str, others: list[str]) -> list[float]:
         vectors = self.embedder.embed([text, *others])

@@ -1,7 +1,6 @@
 """What can be measured about a claim and its evidence without the encoder."""
 
 import re
-from difflib import SequenceMatcher
 from itertools import groupby, pairwise
 from math import log1p
 
@@ -17,12 +16,6 @@ from ragauge.text.words import NEGATIONS, STOP_WORDS, stem, words
 
 _CAPITALISED = re.compile(r"(?<=[\w,] )[A-Z][\w-]+")
 _ABOUT_SOURCE = re.compile(r"\b(?:passages?|documents?|articles?|context|information|question)\b")
-_ADVICE = re.compile(
-    r"\b(?:important|essential|recommended|consult|vary|varies|best to|be sure|advisable)\b", re.I
-)
-_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me)\b")
-_ABSOLUTES = frozenset("only all always every never most least any must".split())
-_RELATIONS = frozenset("before after over under above below more less up down".split())
 _SCOPE = 2
 _EPSILON = 1e-6
 
@@ -42,7 +35,7 @@ def measure(
     return {
         **_novelty(claim, terms, asked | settled, source, match),
         **_coverage(terms, settled, source, match),
-        **_wording(claim.text, premise, source, match),
+        **_negation(claim.text, source, match),
         "figures_found": log1p(len(figures.found)),
         "figures_derived": bool(figures.derived),
         "figures_misplaced": bool(figures.misplaced),
@@ -52,10 +45,7 @@ def measure(
         "share_read": min(len(premise.split()) / max(source.length, 1), 1),
         "fields_agree": bool(rulings),
         "about_source": bool(_ABOUT_SOURCE.search(claim.text.lower())),
-        "advice": bool(_ADVICE.search(claim.text)),
-        "first_person": bool(_FIRST_PERSON.search(claim.text)),
         "introduces": claim.text.endswith(":"),
-        "labelled": ": " in claim.text[:60],
     }
 
 
@@ -76,7 +66,6 @@ def _novelty(
         "new_run": log1p(max(runs, default=0)),
         "strangeness": log1p(strangeness.sum()),
         "strangest": float(strangeness.max(initial=0)),
-        "strange_share": float(strangeness.sum() / (rarity.sum() + _EPSILON)),
         "new_names": log1p(len(names & new)),
         "asked_share": len(given & set(terms) - source.postings.keys()) / max(len(match.terms), 1),
     }
@@ -89,39 +78,22 @@ def _coverage(terms: list[str], settled: set[str], source: Source, match: Match)
     total = match.weights.sum() + _EPSILON
     covered = np.maximum.accumulate(credit) @ match.weights / total
     pairs = set(pairwise(terms))
-    uncovered = (1 - credit.max(axis=0)) * match.weights
     return {
         "best_line": float(covered[0]),
-        "two_lines": float(covered[:2].max()),
         "all_lines": float(covered[-1]),
-        "uncovered": log1p(uncovered.sum()),
-        "most_uncovered": float(uncovered.max(initial=0)),
         "pairs_found": len(pairs & source.bigrams) / len(pairs) if pairs else float(covered[0]),
         "pairs_new": log1p(len(pairs - source.bigrams)),
-        "gist": match.gist,
     }
 
 
-def _wording(claim: str, premise: str, source: Source, match: Match) -> Features:
-    """Word order and the small words, which is where a near-copy goes wrong."""
-    own, read = words(claim)[:200], words(premise)
+def _negation(claim: str, source: Source, match: Match) -> Features:
+    """A "not" that only one of the claim and its best line has."""
+    own = words(claim)[:200]
     best = words(source.lines[match.lines[0]].statement.text) if match.lines else []
-    blocks = SequenceMatcher(None, own, best, autojunk=False).get_matching_blocks()
-    length = max(len(own), 1)
-    in_order = sum(block.size for block in blocks)
-    triples = set(zip(own, own[1:], own[2:], strict=False))
     own_denied, own_stems = _denied(own), set(map(stem, own))
     return {
-        "in_order": in_order / length,
-        "out_of_order": (sum(word in best for word in own) - in_order) / length,
-        "longest_copy": max(block.size for block in blocks) / length,
-        "triples_found": len(triples & set(zip(read, read[1:], read[2:], strict=False)))
-        / max(len(triples), 1),
         "negation_added": bool(own_denied) and NEGATIONS.isdisjoint(best),
         "negation_dropped": bool(_denied(best) & own_stems) and not own_denied,
-        "absolute_added": bool(_ABSOLUTES.intersection(own).difference(read)),
-        "relation_changed": bool(_RELATIONS.intersection(own).difference(best))
-        and bool(_RELATIONS.intersection(best).difference(own)),
     }
 
 

@@ -49,7 +49,7 @@ class Match(NamedTuple):
 
     `lines` are the evidence, the most useful first. `credit[i, j]` is 1 where the i-th of them
     has term j, and less where it has a similar word. `nearest` is each term's similarity to the
-    closest word anywhere in the source, and `gist` the whole claim's to the closest line.
+    closest word anywhere in the source.
     """
 
     terms: list[str]
@@ -57,7 +57,6 @@ class Match(NamedTuple):
     lines: list[int]
     credit: Floats
     nearest: Floats
-    gist: float
 
     @property
     def coverage(self) -> float:
@@ -126,7 +125,7 @@ class Source:
             bonus[row] = 0.1 * len(pairs & set(pairwise(held))) + 0.03 * len(hinted & present)
         chosen = self._cover(candidates, credit * weights, bonus + gist[candidates], weights.sum())
         lines = [candidates[row] for row in chosen]
-        return Match(terms, weights, lines, credit[chosen], nearest, float(gist.max(initial=0)))
+        return Match(terms, weights, lines, credit[chosen], nearest)
 
     def premise(self, match: Match, lines: Sequence[int]) -> str:
         """Some of the evidence as running text, with the sentences that its pronouns lean on."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ragauge.judges.local.heads import Features, load_heads
+from ragauge.judges.local.heads import Features
 from ragauge.judges.local.kit import Kit
 from ragauge.judges.local.support.inspection import Inspection
 from ragauge.models.entailment import CONTRADICT, DEFAULT_MODEL, ENTAIL
@@ -116,8 +116,7 @@ def _believe(signals: Signals, kit: Kit) -> Belief:
     features, states = signals
     # A probe knows the states of one model only.
     is_probed = kit.entailment.name == DEFAULT_MODEL and states.size > 0
-    head = load_heads()[kit.name]["support, probed" if is_probed else "support"]
-    chance = head.probability(features, states)
+    chance = kit.probability("support, probed" if is_probed else "support", features, states)
     if features["figures_missing"]:
         chance = min(chance, _WITH_A_MISSING_FIGURE)
     is_denied = features["contradicted"] > 0.5 and features["best_line"] > 0.3
